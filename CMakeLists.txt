@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+project(profd VERSION 0.1.0 LANGUAGES C)
+
+option(BUILD_TESTING "Build the tests and the virtual board" ON)
+option(PROFD_STRICT "Treat warnings as errors and run under ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT PROFD_STRICT)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla
+                    -Wstrict-prototypes -Wmissing-prototypes)
+if(PROFD_STRICT)
+  add_compile_options(-Werror -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # GCC's shared ASan refuses to load after umockdev's preloaded library.
+  add_link_options(-fsanitize=address,undefined $<$<C_COMPILER_ID:GNU>:-static-libasan>
+                   $<$<C_COMPILER_ID:GNU>:-static-libubsan>)
+endif()
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  gio-2.0
+  jansson
+  libdw
+  libelf
+  libusb-1.0
+  libuv
+  libzstd
+  sqlite3
+  zlib)
+
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS daemon/*.c probe/*.c protocol/*.c)
+list(FILTER host_sources EXCLUDE REGEX "daemon/main\\.c$")
+add_library(profd_host STATIC ${host_sources})
+target_compile_definitions(profd_host PUBLIC PROFD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(profd_host PUBLIC PkgConfig::LIBRARIES m)
+
+add_executable(profd daemon/main.c)
+target_link_libraries(profd PRIVATE profd_host)
+install(TARGETS profd)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

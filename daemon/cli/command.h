@@ -1,0 +1,42 @@
+#ifndef DAEMON_CLI_COMMAND_H
+#define DAEMON_CLI_COMMAND_H
+
+#include "daemon/error.h"
+
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+struct command;
+
+/* One run of a command. `arguments` starts after the command's name. */
+struct invocation {
+    const struct command *command;
+    char **arguments;
+    /* Set by command_parse(): what is left after the options, and the value of --store. */
+    char **operands;
+    char *store_path;
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* as the usage line shows them */
+    const char *summary;
+    unsigned min_operands;
+    unsigned max_operands;
+    bool (*run)(struct invocation *invocation, GError **error);
+};
+
+/* Picks the command that `arguments` names, and runs it. */
+bool command_dispatch(char **arguments, GError **error);
+
+/*
+ * Parses `options` (may be NULL), --store and --help. Returns false when the command must stop:
+ * with `error` set for bad usage, and unset after --help.
+ */
+bool command_parse(struct invocation *invocation, const GOptionEntry *options, GError **error);
+
+/* Prints `value` on stdout, for --json. */
+void command_print_json(const json_t *value);
+
+#endif

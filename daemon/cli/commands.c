@@ -1,0 +1,5 @@
+#include "daemon/cli/commands.h"
+
+const struct command *const commands[] = {
+    NULL,
+};

@@ -1,0 +1,32 @@
+/* What every export and report starts from. They read the store alone. */
+#ifndef DAEMON_EXPORT_SUBJECT_H
+#define DAEMON_EXPORT_SUBJECT_H
+
+#include "daemon/firmware/firmware.h"
+#include "daemon/store/window.h"
+
+/* What an export is about: one firmware, and a window of its history. */
+struct subject {
+    struct store *store;
+    struct window *window; /* its firmware record holds the layout */
+    struct firmware *firmware;
+};
+
+/* `since` and `until` are the user's POINTs and `elf_path` the user's ELF; each may be NULL. */
+struct subject_query {
+    char *elf_path;
+    char *since;
+    char *until;
+};
+
+/* Refuses an ELF that is not the recorded firmware. Tells on stderr what the window lacks. */
+struct subject *subject_open(const char *store_path, const struct subject_query *query,
+                             GError **error);
+void subject_free(struct subject *subject);
+typedef struct subject Subject;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
+
+/* An image in the window's layout: what was counted in it, summed over boots. Free with g_free. */
+uint8_t *subject_counts(const struct subject *subject, GError **error);
+
+#endif

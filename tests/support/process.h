@@ -1,0 +1,55 @@
+#ifndef TESTS_SUPPORT_PROCESS_H
+#define TESTS_SUPPORT_PROCESS_H
+
+#include <gio/gio.h>
+#include <jansson.h>
+
+/* Every function here fails the test, rather than return an error. */
+
+#define PROFD PROFD_BUILD_DIR "/profd"
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* A suite's .init and .fini: the test runs in an empty folder of its own. */
+void scratch_enter(void);
+void scratch_leave(void);
+
+/* Formats a string that lives until scratch_leave(). */
+const char *text(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The strings live until scratch_leave(). */
+struct outcome {
+    int status; /* the exit status, or 128 + the signal */
+    const char *out;
+    const char *err;
+};
+
+/* Children inherit the test's environment, and die with the test. */
+struct outcome run(const char *const *words);
+/* Asserts exit status 0 and returns stdout. */
+const char *run_ok(const char *const *words);
+/* Asserts `status`, and that stderr holds `message`. */
+void run_fails(const char *const *words, int status, const char *message);
+/* Asserts exit status 0 and parses stdout. The value lives until scratch_leave(). */
+json_t *run_json(const char *const *words);
+
+struct process;
+struct process *process_start(const char *const *words);
+/* Waits until the process has written `message` to stderr. */
+void process_await(struct process *process, const char *message);
+/* Sends `signal` unless it is 0, waits for the end, and frees the process. */
+struct outcome process_finish(struct process *process, int signal);
+
+/* The contents live until scratch_leave(), and end with an uncounted NUL. `size` may be NULL. */
+const char *read_file(const char *path, size_t *size);
+/* A negative size stands for strlen(bytes). */
+void write_file(const char *path, const void *bytes, ssize_t size);
+
+void assert_contains(const char *haystack, const char *needle);
+
+/* Polls `condition` for up to two minutes. */
+#define AWAIT(condition)                                                                           \
+    for (int64_t awaited_since = g_get_monotonic_time(); !(condition);)                            \
+    await_step(awaited_since, #condition)
+void await_step(int64_t since, const char *what);
+
+#endif

@@ -44,6 +44,22 @@ struct probe_operations {
                   probe_done done, void *context);
     /* Leaves the target's debug state as it is, and frees the probe. Cannot fail. */
     void (*close)(struct probe *probe, probe_done done, void *context);
+
+    /*
+     * Switches the probe's SWO receiver (NRZ) on at `baud`; setting up the target is the caller's
+     * job. OpenOCD cannot receive without also setting the TPIU to `baud`, for which it needs
+     * `trace_clock_hz`. A rate that the probe cannot take is PROBE_ERROR_UNSUPPORTED.
+     */
+    void (*swo_start)(struct probe *probe, uint32_t baud, uint32_t trace_clock_hz, probe_done done,
+                      void *context);
+    /*
+     * Appends what has arrived, if anything, to `bytes`. Sets `overflowed` to whether the probe may
+     * have dropped bytes among or just after these.
+     */
+    void (*swo_fetch)(struct probe *probe, GByteArray *bytes, bool *overflowed, probe_done done,
+                      void *context);
+    /* `close` stops the receiver too. */
+    void (*swo_stop)(struct probe *probe, probe_done done, void *context);
 };
 
 struct probe {

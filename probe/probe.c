@@ -1,0 +1,35 @@
+#include "probe/kind.h"
+
+static const struct {
+    const char *name;
+    const char *syntax;
+    probe_opener *open;
+} kinds[] = {
+    {"dump", "dump:FILE@ADDRESS", dump_open},
+};
+
+static GError *unknown_kind(const char *spec)
+{
+    g_autoptr(GString) choices = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        g_string_append_printf(choices, "%s%s", i ? ", " : "", kinds[i].syntax);
+    return probe_error_new(PROBE_ERROR_SPEC, "unknown probe '%s'; use one of %s", spec,
+                           choices->str);
+}
+
+void probe_open(uv_loop_t *loop, const struct probe_options *options, probe_opened opened,
+                void *context)
+{
+    const char *spec = options->spec;
+    size_t length = strcspn(spec, ":");
+    g_autofree char *name = g_ascii_strdown(spec, (gssize)length);
+    struct probe_request request = {loop, options, spec[length] ? spec + length + 1 : NULL, opened,
+                                    context};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (g_str_equal(kinds[i].name, name)) {
+            kinds[i].open(&request);
+            return;
+        }
+    }
+    probe_answer(&request, NULL, unknown_kind(spec));
+}

@@ -1,0 +1,22 @@
+#ifndef TESTS_BOARD_TEST_PORT_H
+#define TESTS_BOARD_TEST_PORT_H
+
+#include <stdint.h>
+
+/* Registers by which firmware talks to the test that runs it. Macros, so none is instrumented. */
+
+#define TEST_PORT_REST 0x400f0000U    /* store: the core stops until the test lets it go on */
+#define TEST_PORT_OUTPUT 0x400f0004U  /* store: a byte for board_output() */
+#define TEST_PORT_CAPTURE 0x400f0008U /* store of 8, 16 or 32 bits: logged with its cycle */
+#define TEST_PORT_INPUT 0x400f000cU   /* load: the value of board_set_input(), at first 0 */
+#define TEST_PORT_CLOCK 0x400f0010U   /* load: the core's clock in Hz */
+#define TEST_PORT_TIMER 0x400f0014U   /* load: cycles since reset, as a vendor's timer counts */
+
+#define TEST_PORT(address) (*(volatile uint32_t *)(address))
+
+/* The barrier ends the emulator's block, so that no later instruction runs before the stop. */
+#define test_rest() __asm__ volatile("str %0, [%0]\n\tisb" : : "l"(TEST_PORT_REST) : "memory")
+#define test_put(byte) (TEST_PORT(TEST_PORT_OUTPUT) = (uint8_t)(byte))
+#define test_input() TEST_PORT(TEST_PORT_INPUT)
+
+#endif

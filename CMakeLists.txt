@@ -38,7 +38,7 @@ file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS daemon/*.c probe/*.c protocol/*
 list(FILTER host_sources EXCLUDE REGEX "daemon/main\\.c$")
 add_library(profd_host STATIC ${host_sources})
 target_compile_definitions(profd_host PUBLIC PROFD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(profd_host PUBLIC PkgConfig::LIBRARIES m)
+target_link_libraries(profd_host PUBLIC PkgConfig::LIBRARIES m stdc++)
 
 add_executable(profd daemon/main.c)
 target_link_libraries(profd PRIVATE profd_host)

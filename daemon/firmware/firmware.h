@@ -4,6 +4,8 @@
 
 #include "daemon/firmware/layout.h"
 
+#define FIRMWARE_MAX_SIZE (512u << 20)
+
 struct firmware;
 
 /* Both refuse anything but a linked little-endian ELF. `name` is for messages. */
@@ -16,6 +18,52 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Firmware, firmware_free)
 /* What these return belongs to the firmware. */
 const char *firmware_name(const struct firmware *firmware);
 GBytes *firmware_elf(const struct firmware *firmware);
+
+/* 4 or 8. */
+unsigned firmware_pointer_size(const struct firmware *firmware);
+/* One of <elf.h>'s EM_ values. */
+unsigned firmware_machine(const struct firmware *firmware);
+uint64_t firmware_entry(const struct firmware *firmware);
+/* libelf's handle, for libdw. */
+struct Elf *firmware_libelf(const struct firmware *firmware);
+
+struct section {
+    const char *name;
+    uint32_t type;  /* SHT_ */
+    uint64_t flags; /* SHF_ */
+    uint64_t address;
+    uint64_t load_address;
+    uint64_t size;
+    const uint8_t *bytes; /* NULL when the file holds none, as for .bss */
+};
+
+/* Of struct section, in the ELF's order. */
+const GArray *firmware_sections(const struct firmware *firmware);
+
+/* The first section of that name that is not empty, or NULL. */
+const struct section *firmware_section(const struct firmware *firmware, const char *name);
+
+/* The same, or else the part of another section between __start_NAME and __stop_NAME. */
+bool firmware_span(const struct firmware *firmware, const char *name, struct section *span);
+
+/* Each is NULL unless the file holds all `size` bytes. The second sees allocated sections only. */
+const uint8_t *section_bytes_at(const struct section *section, uint64_t address, uint64_t size);
+const uint8_t *firmware_bytes_at(const struct firmware *firmware, uint64_t address, uint64_t size);
+
+struct symbol {
+    const char *name;
+    uint64_t address; /* of a function: without Arm's Thumb bit */
+    uint64_t size;
+    uint8_t type;                  /* STT_ */
+    uint8_t binding;               /* STB_ */
+    const struct section *section; /* NULL for an absolute symbol */
+};
+
+/* Of struct symbol: all that are defined and named. Empty for a stripped ELF. */
+const GArray *firmware_symbols(const struct firmware *firmware);
+
+/* NULL unless the ELF defines it. A global symbol comes before a local one of the same name. */
+const struct symbol *firmware_find_symbol(const struct firmware *firmware, const char *name);
 
 /* A run of bytes that the ELF puts at a load address. */
 struct stored_bytes {

@@ -1,0 +1,75 @@
+#include "daemon/firmware/functions.h"
+
+#include <elf.h>
+
+/* From the Itanium C++ ABI; its header is for C++ only. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+static int binding_rank(const struct symbol *symbol)
+{
+    return symbol->binding == STB_GLOBAL ? 0 : symbol->binding == STB_WEAK ? 2 : 1;
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    int rank = binding_rank(a) - binding_rank(b);
+    return rank ? rank : strcmp(a->name, b->name);
+}
+
+GArray *functions_by_address(const struct firmware *firmware)
+{
+    const GArray *symbols = firmware_symbols(firmware);
+    GArray *functions = g_array_new(false, false, sizeof(struct symbol));
+    for (unsigned i = 0; i < symbols->len; i++) {
+        const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
+        if (symbol->type == STT_FUNC && symbol->section)
+            g_array_append_vals(functions, symbol, 1);
+    }
+    g_array_sort(functions, compare_functions);
+
+    struct symbol *all = (struct symbol *)functions->data;
+    unsigned count = 0;
+    for (unsigned i = 0; i < functions->len; i++) {
+        if (count > 0 && all[count - 1].address == all[i].address)
+            all[count - 1].size = MAX(all[count - 1].size, all[i].size);
+        else
+            all[count++] = all[i];
+    }
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t end = all[i].section->address + all[i].section->size;
+        if (i + 1 < count)
+            end = MIN(end, all[i + 1].address);
+        if (all[i].size == 0 && end > all[i].address)
+            all[i].size = end - all[i].address;
+    }
+    return g_array_set_size(functions, count);
+}
+
+const struct symbol *function_at(const GArray *functions, uint64_t address)
+{
+    const struct symbol *all = (const struct symbol *)functions->data;
+    unsigned low = 0, high = functions->len;
+    while (low < high) {
+        unsigned middle = low + (high - low) / 2;
+        if (all[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 && address - all[low - 1].address < all[low - 1].size ? &all[low - 1] : NULL;
+}
+
+char *demangle(const char *name)
+{
+    const char *symbol = name + strlen(name);
+    while (symbol > name && symbol[-1] != ':' && symbol[-1] != ';')
+        symbol--;
+    /* Without the prefix, a C function named `f` would come out as the type `float`. */
+    char *plain = g_str_has_prefix(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
+    char *result = g_strdup_printf("%.*s%s", (int)(symbol - name), name, plain ? plain : symbol);
+    free(plain);
+    return result;
+}

@@ -3,12 +3,9 @@
 #include "daemon/bytes.h"
 #include "daemon/firmware/llvm_names.h"
 
-#define OLDEST_CLANG 14u
-#define NEWEST_CLANG 22u
-
 unsigned llvm_version_of_clang(unsigned major)
 {
-    if (major < OLDEST_CLANG || major > NEWEST_CLANG)
+    if (major < LLVM_OLDEST_CLANG || major > LLVM_NEWEST_CLANG)
         return 0;
     return major >= 19 ? 10 : major == 18 ? 9 : 8;
 }
@@ -102,12 +99,12 @@ static bool fail_unknown_records(const struct firmware *firmware, uint64_t relea
     unsigned newest = releases ? g_bit_storage(releases) - 1 : 0;
     if (newest && !llvm_version_of_clang(newest))
         return fail(error, "%s was instrumented by clang %u; profd reads clang %u to %u",
-                    firmware_name(firmware), newest, OLDEST_CLANG, NEWEST_CLANG);
+                    firmware_name(firmware), newest, LLVM_OLDEST_CLANG, LLVM_NEWEST_CLANG);
     return fail(error,
                 "the profile records in %s fit no raw version from %u to %u; instrument every "
                 "file with the same clang, %u to %u",
-                firmware_name(firmware), LLVM_OLDEST_VERSION, LLVM_NEWEST_VERSION, OLDEST_CLANG,
-                NEWEST_CLANG);
+                firmware_name(firmware), LLVM_OLDEST_VERSION, LLVM_NEWEST_VERSION,
+                LLVM_OLDEST_CLANG, LLVM_NEWEST_CLANG);
 }
 
 /* A version stands if the records fit it, and no other that a compiler in the link writes. */
@@ -116,9 +113,10 @@ static bool choose_version(struct llvm_profile *profile, const struct firmware *
 {
     const char *name = firmware_name(firmware);
     if (stated && (stated < LLVM_OLDEST_VERSION || stated > LLVM_NEWEST_VERSION))
-        return fail(
-            error, "%s needs raw profile version %u; profd writes %u to %u, for clang %u to %u",
-            name, stated, LLVM_OLDEST_VERSION, LLVM_NEWEST_VERSION, OLDEST_CLANG, NEWEST_CLANG);
+        return fail(error,
+                    "%s needs raw profile version %u; profd writes %u to %u, for clang %u to %u",
+                    name, stated, LLVM_OLDEST_VERSION, LLVM_NEWEST_VERSION, LLVM_OLDEST_CLANG,
+                    LLVM_NEWEST_CLANG);
     unsigned pointer_size = firmware_pointer_size(firmware);
     unsigned fitting = 0, written = 0;
     for (unsigned version = LLVM_OLDEST_VERSION; version <= LLVM_NEWEST_VERSION; version++)
@@ -132,7 +130,7 @@ static bool choose_version(struct llvm_profile *profile, const struct firmware *
                     name, stated);
     if (!fitting)
         return fail_unknown_records(firmware, releases, error);
-    for (unsigned major = OLDEST_CLANG; major <= NEWEST_CLANG; major++) {
+    for (unsigned major = LLVM_OLDEST_CLANG; major <= LLVM_NEWEST_CLANG; major++) {
         unsigned bit = 1u << llvm_version_of_clang(major);
         if ((releases >> major & 1) && (fitting & bit)) {
             written |= bit;
@@ -141,7 +139,7 @@ static bool choose_version(struct llvm_profile *profile, const struct firmware *
     }
     unsigned candidates = written ? written : fitting;
     unsigned newest = g_bit_storage(candidates) - 1;
-    bool from_the_future = releases >> (NEWEST_CLANG + 1) && newest == LLVM_NEWEST_VERSION;
+    bool from_the_future = releases >> (LLVM_NEWEST_CLANG + 1) && newest == LLVM_NEWEST_VERSION;
     if (stated || (candidates == 1u << newest && !from_the_future))
         profile->version = newest;
     return read_records(profile, pointer_size, newest);

@@ -6,6 +6,8 @@
 
 #define LLVM_COUNTERS_SECTION "__llvm_prf_cnts"
 #define LLVM_BITMAP_SECTION "__llvm_prf_bits"
+#define LLVM_OLDEST_CLANG 14u
+#define LLVM_NEWEST_CLANG 22u
 #define LLVM_OLDEST_VERSION 8u
 #define LLVM_NEWEST_VERSION 10u
 #define LLVM_VALUE_KINDS 3

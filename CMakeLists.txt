@@ -34,9 +34,16 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   sqlite3
   zlib)
 
+file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS target-agent/* include/profd/* protocol/*)
+add_custom_command(OUTPUT agent_files.c
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${PROJECT_BINARY_DIR}/agent_files.c -P daemon/cli/agent_files.cmake
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  DEPENDS daemon/cli/agent_files.cmake ${agent_sources}
+  VERBATIM)
+
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS daemon/*.c probe/*.c protocol/*.c)
 list(FILTER host_sources EXCLUDE REGEX "daemon/main\\.c$")
-add_library(profd_host STATIC ${host_sources})
+add_library(profd_host STATIC ${host_sources} agent_files.c)
 target_compile_definitions(profd_host PUBLIC PROFD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(profd_host PUBLIC PkgConfig::LIBRARIES m stdc++)
 

@@ -1,5 +1,7 @@
 #include "daemon/cli/commands.h"
 
 const struct command *const commands[] = {
+    &init_command,
+    &flags_command,
     NULL,
 };

@@ -3,6 +3,9 @@
 
 #include "daemon/cli/command.h"
 
+extern const struct command flags_command;
+extern const struct command init_command;
+
 /* In the order of `profd --help`; ends with NULL. */
 extern const struct command *const commands[];
 

@@ -39,6 +39,7 @@ struct recipe {
     bool no_constructors; /* start-up code runs neither .preinit_array nor .init_array */
     const char *const *compile_flags; /* after all others, for `sources` only */
     const char *const *link_flags;    /* after all others */
+    const char *const *agent_flags;   /* after all others, for the agent's files */
     /* As `sources`, but compiled with neither the mode's flags nor `compile_flags`. */
     const char *const *plain_sources;
 };

@@ -1,0 +1,187 @@
+/* profd flags: the compile and link flags for a mode. The CMake helper asks this command too. */
+#include "daemon/cli/commands.h"
+
+#include <gio/gio.h>
+
+enum family {
+    CLANG,
+    GCC,
+};
+
+static const struct family_facts {
+    const char *name;
+    const char *version_macro;
+    unsigned oldest;
+    unsigned newest;
+} families[] = {
+    /* clang comes first, because it defines __GNUC__ too. */
+    [CLANG] = {"clang", "__clang_major__", 14, 22},
+    [GCC] = {"GCC", "__GNUC__", 10, 15},
+};
+
+struct compiler {
+    enum family family;
+    unsigned version;
+};
+
+enum mode {
+    COVERAGE = 1 << 0,
+    PGO = 1 << 1,
+};
+
+static const struct mode_name {
+    const char *name;
+    enum mode mode;
+} modes[] = {
+    {"coverage", COVERAGE},
+    {"pgo", PGO},
+};
+
+#define EVERY_MODE (~0u)
+#define COUNTING (COVERAGE | PGO)
+
+/* Every rule that fits adds its flags, in this order. */
+static const struct rule {
+    unsigned modes;
+    enum family family;
+    const char *compile;
+    const char *link;
+    unsigned since;  /* the first version that it fits, or 0 */
+    unsigned before; /* the first version that it no longer fits, or 0 */
+} rules[] = {
+    {COVERAGE, CLANG, .compile = "-fprofile-instr-generate -fcoverage-mapping"},
+    /* Value profiles need a runtime with a heap. */
+    {PGO, CLANG, .compile = "-fprofile-generate -mllvm -disable-vp"},
+    {COVERAGE, GCC, .compile = "-fprofile-arcs"},
+    {PGO, GCC, .compile = "-fprofile-generate -fno-profile-values"},
+    /* The flow graphs for the host, and sections by which profd.ld can sort counters from data. */
+    {COUNTING, GCC, .compile = "-ftest-coverage -fprofile-abs-path -fdata-sections"},
+    {COUNTING, GCC, .compile = "-fprofile-info-section", .since = 11},
+
+    /* An interrupted increment would write back an old value. */
+    {COUNTING, CLANG, .compile = "-fprofile-update=atomic"},
+    {PGO, CLANG, .compile = "-mllvm -instrprof-atomic-counter-update-all", .before = 17},
+    {COUNTING, GCC, .compile = "-fprofile-update=prefer-atomic"},
+
+    /* A counter kept in a register reaches RAM when its loop ends, which a main loop never does. */
+    {COUNTING, CLANG, .compile = "-mllvm -disable-licm-promotion"},
+    {PGO, CLANG, .compile = "-mllvm -do-counter-promotion=false"},
+    {COUNTING, GCC, .compile = "-fno-move-loop-stores", .since = 12},
+    {COUNTING, GCC, .compile = "-fno-tree-loop-im", .before = 12},
+
+    /* Says which kind of counters these are; nothing refers to it. */
+    {COUNTING, CLANG, .link = "-Wl,--undefined=__llvm_profile_raw_version"},
+
+    {EVERY_MODE, CLANG, .compile = "-frecord-command-line"},
+    {EVERY_MODE, GCC, .compile = "-frecord-gcc-switches"},
+};
+
+#define EVERY_LINK "-Wl,--wrap=main -Wl,--build-id=sha1"
+
+static bool find_mode(const char *name, enum mode *mode, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+        *mode = modes[i].mode;
+        if (g_str_equal(modes[i].name, name))
+            return true;
+        g_string_append_printf(known, "%s%s", i ? ", " : "", modes[i].name);
+    }
+    return fail_usage(error, "unknown mode '%s'; the modes are: %s", name, known->str);
+}
+
+/* `command` is a program's path, or else words as in make's CC, such as "ccache gcc". */
+static char *predefined_macros(const char *command, GError **error)
+{
+    g_autofree char *program = g_find_program_in_path(command);
+    g_autofree char *quoted = program ? g_shell_quote(program) : g_strdup(command);
+    g_autofree char *line = g_strconcat(quoted, " -dM -E -x c /dev/null", NULL);
+    g_autofree char *macros = NULL;
+    g_autofree char *complaint = NULL;
+    g_autoptr(GError) cause = NULL;
+    int status = 0;
+    if (!g_spawn_command_line_sync(line, &macros, &complaint, &status, &cause) ||
+        !g_spawn_check_wait_status(status, &cause)) {
+        fail(error, "cannot ask '%s' for its version: %s; give --cc the firmware's C compiler",
+             command, complaint && *complaint ? g_strstrip(complaint) : cause->message);
+        return NULL;
+    }
+    return g_steal_pointer(&macros);
+}
+
+static bool check_version(const struct compiler *compiler, GError **error)
+{
+    const struct family_facts *family = &families[compiler->family];
+    if (compiler->version < family->oldest)
+        return fail(error, "%s %u is too old; use %s %u to %u", family->name, compiler->version,
+                    family->name, family->oldest, family->newest);
+    if (compiler->version > family->newest)
+        g_printerr("profd knows %s up to %u; exports refuse the profile formats that came later\n",
+                   family->name, family->newest);
+    return true;
+}
+
+static bool identify(const char *command, struct compiler *compiler, GError **error)
+{
+    g_autofree char *macros = predefined_macros(command, error);
+    if (!macros)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        g_autofree char *prefix = g_strdup_printf("#define %s ", families[i].version_macro);
+        const char *definition = strstr(macros, prefix);
+        if (definition) {
+            compiler->family = (enum family)i;
+            compiler->version = (unsigned)g_ascii_strtoull(definition + strlen(prefix), NULL, 10);
+            return check_version(compiler, error);
+        }
+    }
+    return fail(error, "'%s' is neither clang nor GCC; give --cc one of those", command);
+}
+
+static bool fits(const struct rule *rule, enum mode mode, const struct compiler *compiler)
+{
+    return (rule->modes & mode) && rule->family == compiler->family &&
+           compiler->version >= rule->since && (!rule->before || compiler->version < rule->before);
+}
+
+static void print_flags(enum mode mode, const struct compiler *compiler, bool link)
+{
+    g_autoptr(GString) line = g_string_new(link ? EVERY_LINK : NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        const char *flags = link ? rules[i].link : rules[i].compile;
+        if (flags && fits(&rules[i], mode, compiler))
+            g_string_append_printf(line, "%s%s", line->len ? " " : "", flags);
+    }
+    g_print("%s\n", line->str);
+}
+
+static bool run_flags(struct invocation *invocation, GError **error)
+{
+    g_autofree char *command = NULL;
+    gboolean link = false;
+    const GOptionEntry options[] = {
+        {"cc", 0, 0, G_OPTION_ARG_FILENAME, &command, "The firmware's compiler", "COMPILER"},
+        {"link", 0, 0, G_OPTION_ARG_NONE, &link, "Print the link flags instead", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    enum mode mode = COVERAGE;
+    if (!command_parse(invocation, options, error) ||
+        !find_mode(invocation->operands[0], &mode, error))
+        return false;
+    if (!command || !*g_strstrip(command))
+        return fail_usage(error, "the flags depend on the compiler; name it with --cc");
+    struct compiler compiler = {0};
+    if (!identify(command, &compiler, error))
+        return false;
+    print_flags(mode, &compiler, link);
+    return true;
+}
+
+const struct command flags_command = {
+    .name = "flags",
+    .operands = "MODE --cc COMPILER",
+    .summary = "Print the compile or link flags for a mode, such as coverage or pgo",
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run_flags,
+};

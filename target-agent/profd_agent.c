@@ -1,0 +1,74 @@
+/* Clears the counters before main(), and publishes the control block. */
+#include "profd/agent.h"
+
+#include "profd_internal.h"
+
+/* From profd.ld. All stores are volatile, or the compiler would call memset() and memcpy(). */
+extern volatile uint32_t profd_zeros_start[], profd_ones_start[], profd_ones_end[];
+extern volatile uint32_t profd_block_end[];
+extern const uint32_t profd_build_id[], profd_build_id_end[];
+
+volatile struct profd_block profd_block __attribute__((section(".bss.profd_block.header")));
+
+/* Were the whole table written in profd.ld, GNU ld would mark it as writable. */
+static const uint32_t regions_end __attribute__((section(".profd.regions_end"), used));
+
+static uint8_t started;
+
+PROFD_SMALL void profd_start(void)
+{
+    if (started)
+        return;
+    started = 1;
+
+    /* A handler that ran halfway through would leave counts that contradict each other. */
+    uintptr_t saved;
+    PROFD_MASK_INTERRUPTS(saved);
+    /* A host that still finds these two after a read knows that it read no cleared counter. */
+    profd_block.magic[0] = 0;
+    profd_block.boot_token = 0;
+    PROFD_BARRIER();
+    volatile uint32_t *word = profd_zeros_start;
+    while ((uintptr_t)word < (uintptr_t)profd_ones_start)
+        *word++ = 0;
+    while ((uintptr_t)word < (uintptr_t)profd_ones_end)
+        *word++ = UINT32_MAX;
+    PROFD_RESTORE_INTERRUPTS(saved);
+}
+
+/* Before any constructor, so that constructors are measured. */
+static void (*const start_early)(void)
+    __attribute__((section(".preinit_array"), used)) = profd_start;
+
+int __real_main(int count, char **arguments);
+int __wrap_main(int count, char **arguments);
+
+/* For start-up code that runs no constructors. */
+__attribute__((used)) PROFD_SMALL int __wrap_main(int count, char **arguments)
+{
+    profd_start();
+    return __real_main(count, arguments);
+}
+
+PROFD_SMALL void profd_init(void)
+{
+    /* Does nothing unless start-up missed both routes above. Junk must never be published. */
+    profd_start();
+
+    const uint32_t *from = &profd_regions->kind_and_size;
+    profd_block.original = (uint32_t)(uintptr_t)from;
+    volatile uint32_t *to = (volatile uint32_t *)(&profd_block + 1);
+    while ((uintptr_t)to < (uintptr_t)profd_block_end)
+        *to++ = *from++;
+
+    int has_id = (uintptr_t)profd_build_id < (uintptr_t)profd_build_id_end;
+    profd_block.build_id[0] = has_id ? profd_build_id[0] : 0;
+    profd_block.build_id[1] = has_id ? profd_build_id[1] : 0;
+    profd_block.magic[1] = PROFD_BLOCK_VERSION << 24 | PROFD_BLOCK_MAGIC_1;
+    PROFD_BARRIER();
+    profd_block.magic[0] = PROFD_BLOCK_MAGIC_0;
+}
+
+PROFD_SMALL void profd_poll(void)
+{
+}

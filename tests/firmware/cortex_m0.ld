@@ -1,0 +1,6 @@
+MEMORY
+{
+  FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 256K
+  RAM (xrw)  : ORIGIN = 0x20000000, LENGTH = 16K
+}
+INCLUDE sections.ld

@@ -1,0 +1,6 @@
+MEMORY
+{
+  FLASH (rx) : ORIGIN = 0x80000000, LENGTH = 1024K
+  RAM (xrw)  : ORIGIN = 0x80100000, LENGTH = 512K
+}
+INCLUDE sections.ld

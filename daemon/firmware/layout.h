@@ -47,4 +47,18 @@ bool layout_equal(const struct layout *a, const struct layout *b);
 /* The image of firmware that has run nothing yet; free with g_free(). */
 uint8_t *layout_new_image(const struct layout *layout);
 
+/* The little-endian u64 at a byte offset of an image. */
+static inline uint64_t image_word(const uint8_t *image, size_t offset)
+{
+    uint64_t word;
+    memcpy(&word, image + offset, sizeof word);
+    return GUINT64_FROM_LE(word);
+}
+
+static inline void image_set_word(uint8_t *image, size_t offset, uint64_t value)
+{
+    uint64_t word = GUINT64_TO_LE(value);
+    memcpy(image + offset, &word, sizeof word);
+}
+
 #endif

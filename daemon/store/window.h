@@ -17,6 +17,8 @@ struct window {
     /* The window as snapshot numbers and as UTC times. `since` and its time are 0 for "all". */
     int64_t since, until;
     int64_t since_us, until_us;
+    int64_t gaps;        /* times that recording broke off */
+    int64_t other_boots; /* boots of other firmware, which the spans leave out */
 };
 
 /*
@@ -26,5 +28,7 @@ struct window {
 struct window *window_resolve(struct store *store, const char *since, const char *until,
                               int64_t firmware, GError **error);
 void window_free(struct window *window);
+typedef struct window Window;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Window, window_free)
 
 #endif

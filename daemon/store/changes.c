@@ -1,0 +1,204 @@
+#include "daemon/store/changes.h"
+
+#include <zstd.h>
+
+#define COMPRESSION_LEVEL 6
+#define MAX_VARINT 10
+
+struct changes {
+    uint8_t *image;
+    uint32_t size;
+    /* The last snapshot before compression. The same counters tend to change again, so it makes
+     * the next one's bitmaps nearly free. */
+    GByteArray *history;
+    ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
+};
+
+struct changes *changes_new(const struct layout *layout)
+{
+    struct changes *changes = g_new(struct changes, 1);
+    *changes = (struct changes){layout_new_image(layout), layout->size, g_byte_array_new(),
+                                ZSTD_createCCtx(), ZSTD_createDCtx()};
+    ZSTD_CCtx_setParameter(changes->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(changes->compressor, ZSTD_c_checksumFlag, 1);
+    return changes;
+}
+
+void changes_free(struct changes *changes)
+{
+    g_free(changes->image);
+    g_byte_array_unref(changes->history);
+    ZSTD_freeCCtx(changes->compressor);
+    ZSTD_freeDCtx(changes->decompressor);
+    g_free(changes);
+}
+
+const uint8_t *changes_image(const struct changes *changes)
+{
+    return changes->image;
+}
+
+static void put_varint(GByteArray *out, uint64_t value)
+{
+    uint8_t bytes[MAX_VARINT];
+    unsigned size = 0;
+    for (; value >= 0x80; value >>= 7)
+        bytes[size++] = (uint8_t)(value | 0x80);
+    bytes[size++] = (uint8_t)value;
+    g_byte_array_append(out, bytes, size);
+}
+
+/* Appends a bitmap of the words that differ to `shape`, and their differences to `values`. */
+static void encode_words(GByteArray *shape, GByteArray *values, uint8_t *old, const uint8_t *new,
+                         uint32_t size)
+{
+    for (uint32_t group = 0; group < size; group += 64) {
+        uint8_t changed = 0;
+        for (uint32_t at = group; at < MIN(group + 64, size); at += 8) {
+            uint64_t difference = image_word(new, at) - image_word(old, at);
+            if (difference == 0)
+                continue;
+            changed |= (uint8_t)(1u << (at - group) / 8);
+            put_varint(values, difference);
+        }
+        g_byte_array_append(shape, &changed, 1);
+    }
+    memcpy(old, new, size);
+}
+
+static GBytes *compress(struct changes *changes, GByteArray *shape, const GByteArray *values)
+{
+    GByteArray *plain = g_byte_array_new();
+    put_varint(plain, shape->len);
+    g_byte_array_append(plain, shape->data, shape->len);
+    g_byte_array_append(plain, values->data, values->len);
+
+    size_t size = ZSTD_compressBound(plain->len);
+    void *blob = g_malloc(size);
+    ZSTD_CCtx_refPrefix(changes->compressor, changes->history->data, changes->history->len);
+    size = ZSTD_compress2(changes->compressor, blob, size, plain->data, plain->len);
+    g_assert(!ZSTD_isError(size));
+    g_byte_array_unref(changes->history);
+    changes->history = plain;
+    return g_bytes_new_take(blob, size);
+}
+
+GBytes *changes_encode(struct changes *changes, const struct snapshot *snapshot, bool keyframe)
+{
+    g_assert(snapshot->bytes->len <= (uint64_t)changes->size * CHANGES_MAX_PASSES);
+    g_autoptr(GByteArray) shape = g_byte_array_new();
+    g_autoptr(GByteArray) values = g_byte_array_new();
+    if (keyframe) {
+        g_autofree uint8_t *zeros = g_malloc0(MAX(changes->size, 1));
+        encode_words(shape, values, zeros, changes->image, changes->size);
+        g_byte_array_set_size(changes->history, 0);
+    }
+    uint32_t delay_us = 0;
+    for (unsigned i = 0; i < snapshot->reads->len; i++) {
+        const struct snapshot_read *read = &g_array_index(snapshot->reads, struct snapshot_read, i);
+        g_assert(read->size > 0 && read->offset + read->size <= changes->size);
+        put_varint(shape, read->offset / 8);
+        put_varint(shape, read->size / 8 * 2 + read->atomic);
+        put_varint(values, read->delay_us - delay_us);
+        delay_us = read->delay_us;
+        encode_words(shape, values, changes->image + read->offset,
+                     snapshot->bytes->data + read->position, read->size);
+    }
+    return compress(changes, shape, values);
+}
+
+struct stream {
+    const uint8_t *next, *end;
+};
+
+static bool take_varint(struct stream *stream, uint64_t *value)
+{
+    *value = 0;
+    for (unsigned shift = 0; shift < 64 && stream->next < stream->end; shift += 7) {
+        uint8_t byte = *stream->next++;
+        *value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+static bool decode_words(struct stream *shape, struct stream *values, uint8_t *words, uint32_t size)
+{
+    for (uint32_t group = 0; group < size; group += 64) {
+        if (shape->next == shape->end)
+            return false;
+        for (unsigned changed = *shape->next++; changed; changed &= changed - 1) {
+            uint32_t at = group + 8 * (uint32_t)__builtin_ctz(changed);
+            uint64_t difference = 0;
+            if (at >= size || !take_varint(values, &difference))
+                return false;
+            image_set_word(words, at, image_word(words, at) + difference);
+        }
+    }
+    return true;
+}
+
+static bool decompress(struct changes *changes, const void *blob, size_t size)
+{
+    /* A read of one word takes at most 5 + 5 + 1 + 5 + 10 bytes. */
+    uint64_t limit = (uint64_t)changes->size * 4 * (CHANGES_MAX_PASSES + 1) + MAX_VARINT;
+    unsigned long long plain_size = ZSTD_getFrameContentSize(blob, size);
+    if (plain_size == 0 || plain_size > limit)
+        return false;
+    GByteArray *plain = g_byte_array_set_size(g_byte_array_new(), (unsigned)plain_size);
+    ZSTD_DCtx_reset(changes->decompressor, ZSTD_reset_session_only);
+    ZSTD_DCtx_refPrefix(changes->decompressor, changes->history->data, changes->history->len);
+    size_t result = ZSTD_decompressDCtx(changes->decompressor, plain->data, plain->len, blob, size);
+    g_byte_array_unref(changes->history);
+    changes->history = plain;
+    return result == plain_size;
+}
+
+static bool decode_reads(struct changes *changes, struct stream *shape, struct stream *values,
+                         struct snapshot *snapshot)
+{
+    uint64_t words = changes->size / 8;
+    uint64_t words_left = words * CHANGES_MAX_PASSES;
+    struct snapshot_read read = {0};
+    while (shape->next < shape->end) {
+        uint64_t first = 0, extent = 0, delay_us = 0;
+        if (!take_varint(shape, &first) || !take_varint(shape, &extent) ||
+            !take_varint(values, &delay_us) || first >= words || extent < 2 ||
+            extent / 2 > MIN(words - first, words_left))
+            return false;
+        words_left -= extent / 2;
+        read.offset = (uint32_t)first * 8;
+        read.size = (uint32_t)(extent / 2) * 8;
+        read.delay_us += (uint32_t)delay_us;
+        read.atomic = extent & 1;
+        if (!decode_words(shape, values, changes->image + read.offset, read.size))
+            return false;
+        if (snapshot)
+            memcpy(snapshot_append(snapshot, read), changes->image + read.offset, read.size);
+    }
+    return values->next == values->end;
+}
+
+bool changes_decode(struct changes *changes, const void *blob, size_t size, bool keyframe,
+                    struct snapshot *snapshot)
+{
+    if (keyframe) {
+        memset(changes->image, 0, changes->size);
+        g_byte_array_set_size(changes->history, 0);
+    }
+    if (snapshot)
+        snapshot_clear(snapshot);
+    if (!decompress(changes, blob, size))
+        return false;
+
+    struct stream values = {changes->history->data, changes->history->data + changes->history->len};
+    uint64_t shape_size = 0;
+    if (!take_varint(&values, &shape_size) || shape_size > (uint64_t)(values.end - values.next))
+        return false;
+    struct stream shape = {values.next, values.next + shape_size};
+    values.next = shape.end;
+    return (!keyframe || decode_words(&shape, &values, changes->image, changes->size)) &&
+           decode_reads(changes, &shape, &values, snapshot);
+}

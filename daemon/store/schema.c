@@ -1,0 +1,91 @@
+#include "daemon/store/schema.h"
+
+#include "daemon/store/database.h"
+
+#include <inttypes.h>
+
+#define APPLICATION_ID 1886545508 /* "prfd" */
+#define FORMAT_VERSION 1
+
+static const char *const statements[] = {
+    "CREATE TABLE firmware ("
+    " id INTEGER PRIMARY KEY,"
+    " identity TEXT NOT NULL,"
+    " image_address INTEGER NOT NULL,"
+    " elf_name TEXT) STRICT",
+
+    "CREATE TABLE region ("
+    " firmware INTEGER NOT NULL REFERENCES firmware,"
+    " position INTEGER NOT NULL,"
+    " kind INTEGER NOT NULL,"
+    " address INTEGER NOT NULL,"
+    " size INTEGER NOT NULL,"
+    " PRIMARY KEY (firmware, position)) STRICT",
+
+    "CREATE TABLE attachment ("
+    " firmware INTEGER NOT NULL REFERENCES firmware,"
+    " name TEXT NOT NULL,"
+    " data BLOB NOT NULL,"
+    " PRIMARY KEY (firmware, name)) STRICT",
+
+    "CREATE TABLE boot ("
+    " id INTEGER PRIMARY KEY,"
+    " firmware INTEGER NOT NULL REFERENCES firmware,"
+    " token INTEGER NOT NULL) STRICT",
+
+    "CREATE TABLE snapshot ("
+    " id INTEGER PRIMARY KEY,"
+    " boot INTEGER NOT NULL REFERENCES boot,"
+    " time_us INTEGER NOT NULL,"
+    " keyframe INTEGER NOT NULL,"
+    " changes BLOB NOT NULL) STRICT",
+    "CREATE INDEX snapshot_by_boot ON snapshot (boot)",
+    "CREATE INDEX snapshot_by_time ON snapshot (time_us)",
+
+    "CREATE TABLE mark ("
+    " id INTEGER PRIMARY KEY,"
+    " name TEXT NOT NULL,"
+    " snapshot INTEGER NOT NULL REFERENCES snapshot) STRICT",
+
+    "CREATE TABLE gap ("
+    " id INTEGER PRIMARY KEY,"
+    " after_snapshot INTEGER NOT NULL,"
+    " time_us INTEGER NOT NULL,"
+    " cause TEXT NOT NULL) STRICT",
+
+    "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID),
+    "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION),
+};
+
+static bool create_tables(struct store *store, GError **error)
+{
+    /* Large pages waste less around snapshots of a kilobyte or two. */
+    bool done =
+        query_script(store, "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL", error) &&
+        transaction_begin(store, error);
+    for (size_t i = 0; done && i < G_N_ELEMENTS(statements); i++)
+        done = query_script(store, statements[i], error);
+    return transaction_end(store, done, error);
+}
+
+bool schema_prepare(struct store *store, bool create, GError **error)
+{
+    int64_t tables = 0, application = 0, version = 0;
+    if (!query_run(store, &tables, error, "SELECT count(*) FROM sqlite_schema", "") ||
+        !query_run(store, &application, error, "PRAGMA application_id", "") ||
+        !query_run(store, &version, error, "PRAGMA user_version", ""))
+        return false;
+    if (tables == 0)
+        return create ? create_tables(store, error)
+                      : fail(error, "the store %s is empty; record into it with `profd --probe`",
+                             store->path);
+    if (application != APPLICATION_ID)
+        return fail(error, "%s is another program's database; name a profd store with --store",
+                    store->path);
+    if (version != FORMAT_VERSION)
+        return fail(error,
+                    "the store %s has format %" PRId64 " and this profd reads format %d; "
+                    "upgrade profd",
+                    store->path, version, FORMAT_VERSION);
+    return true;
+}

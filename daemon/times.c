@@ -1,0 +1,60 @@
+#include "daemon/times.h"
+
+#define LONGEST (36525.0 * G_TIME_SPAN_DAY)
+
+static int64_t unit_length(const char *name, size_t size)
+{
+    static const struct {
+        const char *name;
+        int64_t length;
+    } units[] = {
+        {"us", 1},
+        {"ms", G_TIME_SPAN_MILLISECOND},
+        {"s", G_TIME_SPAN_SECOND},
+        {"m", G_TIME_SPAN_MINUTE},
+        {"min", G_TIME_SPAN_MINUTE},
+        {"h", G_TIME_SPAN_HOUR},
+        {"d", G_TIME_SPAN_DAY},
+        {"w", 7 * G_TIME_SPAN_DAY},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (strlen(units[i].name) == size && strncmp(units[i].name, name, size) == 0)
+            return units[i].length;
+    return 0;
+}
+
+bool duration_parse(const char *text, int64_t *microseconds)
+{
+    double total = 0;
+    do {
+        size_t digits = strspn(text, "0123456789.");
+        char *unit = NULL;
+        double amount = g_ascii_strtod(text, &unit);
+        size_t letters = strspn(unit, "abcdefghijklmnopqrstuvwxyz");
+        int64_t length = unit_length(unit, letters);
+        if (digits == 0 || unit != text + digits || length == 0)
+            return false;
+        total += amount * (double)length;
+        text = unit + letters;
+    } while (*text);
+    if (total > LONGEST)
+        return false;
+    *microseconds = (int64_t)(total + 0.5);
+    return true;
+}
+
+bool duration_parse_option(const char *option, const char *text, int64_t *microseconds,
+                           GError **error)
+{
+    if (text && !(duration_parse(text, microseconds) && *microseconds > 0))
+        return fail_usage(error, "%s takes a duration such as 250ms, 30s, 5m or 2h, not '%s'",
+                          option, text);
+    return true;
+}
+
+char *time_format(int64_t time_us)
+{
+    g_autoptr(GDateTime) epoch = g_date_time_new_from_unix_utc(0);
+    g_autoptr(GDateTime) time = g_date_time_add(epoch, time_us);
+    return time ? g_date_time_format(time, "%Y-%m-%dT%H:%M:%S.%fZ") : g_strdup("(no valid time)");
+}

@@ -1,0 +1,17 @@
+/* Durations and times as users type and read them. */
+#ifndef DAEMON_TIMES_H
+#define DAEMON_TIMES_H
+
+#include "daemon/error.h"
+
+/* Reads "250ms", "1.5s", "5m", "2h", "7d", "1w" or a sum such as "1h30m", up to 100 years. */
+bool duration_parse(const char *text, int64_t *microseconds);
+
+/* As duration_parse(), for a positive value of `option`. NULL text leaves the value as it is. */
+bool duration_parse_option(const char *option, const char *text, int64_t *microseconds,
+                           GError **error);
+
+/* ISO 8601 in UTC, to the microsecond, so that it names the same instant as a POINT. */
+char *time_format(int64_t time_us);
+
+#endif

@@ -3,5 +3,6 @@
 const struct command *const commands[] = {
     &init_command,
     &flags_command,
+    &export_command,
     NULL,
 };

@@ -7,6 +7,7 @@
 
 const struct export_format *const export_formats[] = {
     &profraw_format,
+    &gcda_format,
     &lcov_format,
     NULL,
 };

@@ -37,6 +37,7 @@ struct export_format {
 };
 
 extern const struct export_format profraw_format;
+extern const struct export_format gcda_format;
 extern const struct export_format lcov_format;
 
 /* In the order of `profd export --help`; ends with NULL. */

@@ -221,6 +221,7 @@ GArray *gcc_objects_read(const struct firmware *firmware, GError **error)
     struct reader reader = {
         .firmware = firmware,
         .pointer_size = firmware_pointer_size(firmware),
+        .unloaded = firmware_section(firmware, ".profd.gcov"),
         .names = names,
         .seen = seen,
         .budget = g_bytes_get_size(firmware_elf(firmware)) / 24,

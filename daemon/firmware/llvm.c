@@ -189,6 +189,19 @@ static void infer_variant(struct llvm_profile *profile, const struct firmware *f
         profile->variant |= LLVM_VARIANT_TEMPORAL;
 }
 
+/* The section can end with padding, which the agent does not publish. */
+static void trim_bitmap(struct llvm_profile *profile)
+{
+    uint64_t used = 0;
+    for (unsigned i = 0; i < profile->functions->len; i++) {
+        const struct llvm_function *function =
+            &g_array_index(profile->functions, struct llvm_function, i);
+        if (function->bitmap_size > 0)
+            used = MAX(used, function->bitmap - profile->bitmap.address + function->bitmap_size);
+    }
+    profile->bitmap.size = used;
+}
+
 /* Debug-info correlation names these annotations in the DWARF. */
 static bool has_records_in_debug_info(const struct firmware *firmware)
 {
@@ -241,6 +254,7 @@ struct llvm_profile *llvm_profile_read(const struct firmware *firmware, unsigned
     uint64_t word = version_word(firmware);
     if (!choose_version(profile, firmware, version ? version : (uint32_t)word, error))
         return NULL;
+    trim_bitmap(profile);
     profile->variant = word & ~(uint64_t)UINT32_MAX;
     profile->variant_known = true;
     if (!word)

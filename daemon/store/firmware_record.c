@@ -1,4 +1,5 @@
 #include "daemon/store/database.h"
+#include "daemon/store/gcno.h"
 
 #define ELF_ATTACHMENT "elf"
 #define IMAGE_ATTACHMENT "image"
@@ -107,7 +108,7 @@ bool store_save_elf(struct store *store, int64_t firmware, const struct firmware
                     GError **error)
 {
     g_autoptr(GBytes) kept = store_load_attachment(store, firmware, ELF_ATTACHMENT, error);
-    if (*error)
+    if (*error || !store_save_gcnos(store, firmware, elf, error))
         return false;
     /* A stripped copy has the same identity, and must not replace the full one. */
     if (kept && g_bytes_get_size(kept) >= g_bytes_get_size(firmware_elf(elf)))

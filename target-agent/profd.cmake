@@ -1,6 +1,6 @@
-# profd_instrument(TARGET MODE)
+# profd_instrument(TARGET MODE [OPTION...])
 #
-# Compiles TARGET for MODE, one of the modes of `profd flags`. An executable also gets the agent and
+# Compiles TARGET for MODE and any OPTION of `profd flags`. An executable also gets the agent and
 # the link flags. Needs `profd` on the PATH, or its path in PROFD_EXECUTABLE.
 cmake_policy(VERSION 3.17...3.25)
 
@@ -23,7 +23,7 @@ function(profd_instrument target mode)
     message(FATAL_ERROR "the profd agent is written in C; add C to project(... LANGUAGES)")
   endif()
   set(agent "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
-  profd_ask_flags(compile_flags "${mode}")
+  profd_ask_flags(compile_flags "${mode}" ${ARGN})
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${compile_flags}>")
   target_include_directories(${target} PRIVATE "${agent}")
 
@@ -31,7 +31,7 @@ function(profd_instrument target mode)
   if(type STREQUAL "EXECUTABLE")
     file(GLOB sources CONFIGURE_DEPENDS "${agent}/profd_*.c")
     target_sources(${target} PRIVATE ${sources})
-    profd_ask_flags(link_flags "${mode}" --link)
+    profd_ask_flags(link_flags "${mode}" --link ${ARGN})
     target_link_options(${target} BEFORE PRIVATE "-L${agent}" "${link_flags}")
     set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${agent}/profd.ld")
   endif()

@@ -27,6 +27,9 @@ struct compiler {
 enum mode {
     COVERAGE = 1 << 0,
     PGO = 1 << 1,
+    /* Options of the coverage mode. */
+    MCDC = 1 << 16,
+    SINGLE_BYTE = 1 << 17,
 };
 
 static const struct mode_name {
@@ -52,7 +55,10 @@ static const struct rule {
     {COVERAGE, CLANG, .compile = "-fprofile-instr-generate -fcoverage-mapping"},
     /* Value profiles need a runtime with a heap. */
     {PGO, CLANG, .compile = "-fprofile-generate -mllvm -disable-vp"},
+    {MCDC, CLANG, .compile = "-fcoverage-mcdc", .since = 18},
+    {SINGLE_BYTE, CLANG, .compile = "-mllvm -enable-single-byte-coverage", .since = 19},
     {COVERAGE, GCC, .compile = "-fprofile-arcs"},
+    {MCDC, GCC, .compile = "-fcondition-coverage", .since = 14},
     {PGO, GCC, .compile = "-fprofile-generate -fno-profile-values"},
     /* The flow graphs for the host, and sections by which profd.ld can sort counters from data. */
     {COUNTING, GCC, .compile = "-ftest-coverage -fprofile-abs-path -fdata-sections"},
@@ -144,6 +150,18 @@ static bool fits(const struct rule *rule, enum mode mode, const struct compiler 
            compiler->version >= rule->since && (!rule->before || compiler->version < rule->before);
 }
 
+static bool add_option(enum mode *mode, enum mode option, const char *needs,
+                       const struct compiler *compiler, GError **error)
+{
+    if (!(*mode & COVERAGE))
+        return fail_usage(error, "--mcdc and --single-byte belong to the mode coverage");
+    *mode |= option;
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        if (rules[i].modes == option && fits(&rules[i], option, compiler))
+            return true;
+    return fail(error, "%s, not %s %u", needs, families[compiler->family].name, compiler->version);
+}
+
 static void print_flags(enum mode mode, const struct compiler *compiler, bool link)
 {
     g_autoptr(GString) line = g_string_new(link ? EVERY_LINK : NULL);
@@ -158,10 +176,13 @@ static void print_flags(enum mode mode, const struct compiler *compiler, bool li
 static bool run_flags(struct invocation *invocation, GError **error)
 {
     g_autofree char *command = NULL;
-    gboolean link = false;
+    gboolean link = false, mcdc = false, single_byte = false;
     const GOptionEntry options[] = {
         {"cc", 0, 0, G_OPTION_ARG_FILENAME, &command, "The firmware's compiler", "COMPILER"},
         {"link", 0, 0, G_OPTION_ARG_NONE, &link, "Print the link flags instead", NULL},
+        {"mcdc", 0, 0, G_OPTION_ARG_NONE, &mcdc, "Add condition coverage (MC/DC)", NULL},
+        {"single-byte", 0, 0, G_OPTION_ARG_NONE, &single_byte,
+         "Keep one-byte flags in place of eight-byte counts", NULL},
         G_OPTION_ENTRY_NULL,
     };
     enum mode mode = COVERAGE;
@@ -172,6 +193,12 @@ static bool run_flags(struct invocation *invocation, GError **error)
         return fail_usage(error, "the flags depend on the compiler; name it with --cc");
     struct compiler compiler = {0};
     if (!identify(command, &compiler, error))
+        return false;
+    if (mcdc &&
+        !add_option(&mode, MCDC, "--mcdc needs clang 18 or GCC 14 or later", &compiler, error))
+        return false;
+    if (single_byte &&
+        !add_option(&mode, SINGLE_BYTE, "--single-byte needs clang 19 or later", &compiler, error))
         return false;
     print_flags(mode, &compiler, link);
     return true;

@@ -113,6 +113,13 @@ bool command_parse(struct invocation *invocation, const GOptionEntry *options, G
     return check_operands(invocation, error);
 }
 
+void command_print_line(const char *line)
+{
+    for (; *line; line++)
+        putchar(g_ascii_iscntrl(*line) ? '?' : *line);
+    putchar('\n');
+}
+
 void command_print_json(const json_t *value)
 {
     json_dumpf(value, stdout, JSON_INDENT(2));

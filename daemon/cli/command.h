@@ -36,6 +36,9 @@ bool command_dispatch(char **arguments, GError **error);
  */
 bool command_parse(struct invocation *invocation, const GOptionEntry *options, GError **error);
 
+/* Prints a line on stdout. It may hold names from a store, so control codes become '?'. */
+void command_print_line(const char *line);
+
 /* Prints `value` on stdout, for --json. */
 void command_print_json(const json_t *value);
 

@@ -1,8 +1,12 @@
 #include "daemon/cli/commands.h"
 
+// clang-format off
 const struct command *const commands[] = {
+    &record_command,
     &init_command,
     &flags_command,
+    &log_command,
     &export_command,
     NULL,
 };
+// clang-format on

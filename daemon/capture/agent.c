@@ -1,0 +1,110 @@
+#include "daemon/capture/agent.h"
+
+#include "daemon/capture/flash.h"
+#include "protocol/bytes.h"
+
+#include <inttypes.h>
+
+#define MAX_BUILD_ID 256u
+
+void agent_free(struct agent *agent)
+{
+    g_clear_pointer(&agent->build_id, g_bytes_unref);
+    g_free(agent);
+}
+
+/* Near the end of RAM, the room for the largest block is not all there. */
+static size_t read_block(struct link *link, struct agent *agent, GError **error)
+{
+    if (link_read(link, agent->address, agent->bytes, BLOCK_MAX_SIZE, error))
+        return BLOCK_MAX_SIZE;
+    size_t size = 0;
+    if (link_forgive_fault(error))
+        while (size < BLOCK_MAX_SIZE &&
+               link_read(link, agent->address + size, agent->bytes + size, 4, error))
+            size += 4;
+    link_forgive_fault(error);
+    return size;
+}
+
+struct stored_bytes agent_original_table(const struct agent *agent)
+{
+    return (struct stored_bytes){agent->block.original, agent->bytes + sizeof(struct profd_block),
+                                 agent->block.size - sizeof(struct profd_block)};
+}
+
+/* False, with no error, if the flash has another build ID than the block began its boot with. */
+static bool read_build_id(struct agent *agent, struct link *link, GError **error)
+{
+    const struct block_region *region = block_find(&agent->block, PROFD_REGION_BUILD_ID);
+    if (!region)
+        return true;
+    size_t head = MIN(region->size, sizeof agent->block.build_id);
+    if (link_is_image(link)) {
+        agent->build_id = g_bytes_new(agent->block.build_id, head);
+        return true;
+    }
+    uint8_t id[MAX_BUILD_ID];
+    if (region->size > sizeof id || !link_read(link, region->address, id, region->size, error)) {
+        link_forgive_fault(error);
+        return false;
+    }
+    agent->build_id = g_bytes_new(id, region->size);
+    return memcmp(id, agent->block.build_id, head) == 0;
+}
+
+struct agent *agent_at(struct link *link, uint64_t address, GError **error)
+{
+    g_autoptr(Agent) agent = g_new0(struct agent, 1);
+    agent->address = address;
+    size_t size = read_block(link, agent, error);
+    if (*error)
+        return NULL;
+    enum block_status status = block_decode(agent->bytes, size, &agent->block);
+    if (status == BLOCK_UNKNOWN_VERSION)
+        fail(error,
+             "the agent at 0x%08" PRIx64 " has version %u and this profd knows version %u; upgrade "
+             "profd, or rebuild with the agent from `profd init`",
+             address, agent->block.version, PROFD_BLOCK_VERSION);
+    bool live = status == BLOCK_DECODED;
+    if (live && !link_is_image(link) &&
+        !board_holds(link, agent_original_table(agent), &live, error))
+        return NULL;
+    return live && read_build_id(agent, link, error) ? g_steal_pointer(&agent) : NULL;
+}
+
+bool agent_layout(const struct agent *agent, struct layout *layout, GError **error)
+{
+    *layout = (struct layout){0};
+    for (unsigned i = 0; i < agent->block.region_count; i++) {
+        const struct block_region *region = &agent->block.regions[i];
+        if (region_behaviour(region->kind) != REGION_NOT_CAPTURED &&
+            !layout_add(layout, region->kind, region->address, region->size, error))
+            return false;
+    }
+    return true;
+}
+
+bool agent_write_token(struct agent *agent, struct link *link, GError **error)
+{
+    uint32_t token = 0;
+    while (token == 0)
+        token = g_random_int();
+    size_t offset = offsetof(struct profd_block, boot_token);
+    agent->block.boot_token = token;
+    store_le32(agent->bytes + offset, token);
+    return link_write(link, agent->address + offset, agent->bytes + offset, sizeof token, error);
+}
+
+bool agent_confirm(const struct agent *agent, struct link *link, bool *same, GError **error)
+{
+    /* Firmware with no agent may leave the block of the last one untouched in RAM. */
+    struct stored_bytes witness = agent_original_table(agent);
+    if (agent->build_id) {
+        witness.address = block_find(&agent->block, PROFD_REGION_BUILD_ID)->address;
+        witness.bytes = g_bytes_get_data(agent->build_id, &witness.size);
+    }
+    struct stored_bytes header = {agent->address, agent->bytes, sizeof(struct profd_block)};
+    return board_holds(link, header, same, error) &&
+           (!*same || board_holds(link, witness, same, error));
+}

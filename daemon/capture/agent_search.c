@@ -1,0 +1,91 @@
+#include "daemon/capture/agent.h"
+#include "daemon/capture/flash.h"
+#include "protocol/bytes.h"
+
+/* The architecture's SRAM region, where nearly every Cortex-M has its main RAM. */
+#define SRAM 0x20000000u
+#define REACH (2u << 20)
+/* RAM banks are multiples of this, so a fault ends a bank and hides no part of it. */
+#define STEP 1024u
+#define MAX_LEFTOVERS 64u
+
+struct search {
+    struct link *link;
+    struct pacer *pacer;
+    struct vectors vectors;
+    unsigned leftovers;
+    uint64_t scanned_to; /* the end of the last read */
+    struct agent *running;
+    /* A live block of firmware whose vector table is not the one in use, such as a bootloader's. */
+    struct agent *dormant;
+};
+
+static bool holds_reset_handler(const struct agent *agent, uint32_t reset)
+{
+    const struct block_region *image = block_find(&agent->block, PROFD_REGION_IMAGE);
+    return reset == 0 || !image || reset - image->address < image->size;
+}
+
+static bool try_block(struct search *search, uint64_t address, GError **error)
+{
+    struct agent *agent = agent_at(search->link, address, error);
+    if (agent && holds_reset_handler(agent, search->vectors.reset)) {
+        search->running = agent;
+        return true;
+    }
+    if (!search->dormant)
+        search->dormant = agent;
+    else if (agent)
+        agent_free(agent);
+    return !*error && (++search->leftovers <= MAX_LEFTOVERS ||
+                       fail(error, "RAM is full of false control blocks; give the ELF with --elf"));
+}
+
+/* Reads `size` bytes from `from`, upwards or downwards, until RAM ends or the agent is found. */
+static bool scan(struct search *search, uint64_t from, uint64_t size, bool upwards, GError **error)
+{
+    for (uint64_t done = 0; done < size && !search->running; done += STEP) {
+        if (pacer_stopped(search->pacer) && done > 0)
+            return fail(error, "stopped while searching RAM for the agent");
+        size_t length = (size_t)MIN(STEP, size - done);
+        uint64_t address = upwards ? from + done : from - done - length;
+        uint8_t chunk[STEP];
+        if (!link_read(search->link, address, chunk, length, error))
+            return link_forgive_fault(error);
+        search->scanned_to = address + length;
+        for (size_t at = 0; at + 4 <= length && !search->running; at += 4)
+            if (load_le32(chunk + at) == PROFD_BLOCK_MAGIC_0 &&
+                !try_block(search, address + at, error))
+                return false;
+    }
+    return true;
+}
+
+/* The stack's RAM is the best guess on parts that have none, or not their main one, at SRAM. */
+static bool scan_board(struct search *search, GError **error)
+{
+    if (!board_vectors(search->link, &search->vectors, error) ||
+        !scan(search, SRAM, REACH, true, error))
+        return false;
+    uint64_t top = ((uint64_t)search->vectors.stack + STEP - 1) / STEP * STEP;
+    /* Reading a peripheral can change it, so stay in the architecture's regions for memory. */
+    uint64_t floor = top > 0x60000000u ? 0x60000000u : 0;
+    bool in_memory = top <= floor + 0x40000000u;
+    return !in_memory || (top > SRAM && top <= search->scanned_to) ||
+           scan(search, top, MIN(top - floor, REACH), false, error);
+}
+
+struct agent *agent_search(struct link *link, struct pacer *pacer, GError **error)
+{
+    struct search search = {.link = link, .pacer = pacer};
+    const struct probe *probe = link_probe(link);
+    uint64_t slack = MIN(-probe->image_address % 4, probe->image_size);
+    bool done = link_is_image(link) ? scan(&search, probe->image_address + slack,
+                                           probe->image_size - slack, true, error)
+                                    : scan_board(&search, error);
+    /* Firmware that a ROM starts, or that never sets VTOR, runs under another's vector table. */
+    if (done && !search.running)
+        return search.dormant;
+    g_clear_pointer(&search.dormant, agent_free);
+    return search.running;
+}

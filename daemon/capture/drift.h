@@ -1,0 +1,21 @@
+/* Judges an image by how it differs from an earlier one of the same boot. */
+#ifndef DAEMON_CAPTURE_DRIFT_H
+#define DAEMON_CAPTURE_DRIFT_H
+
+#include "daemon/firmware/layout.h"
+
+/*
+ * Whether some word may be torn or junk, beside both `known` and, unless NULL, the read just
+ * before, `recent`. A probe reads a count as two halves, so a carry between them makes it wrong by
+ * 2^32: then it has fallen, or its high half has changed.
+ */
+bool drift_is_suspect(const struct layout *layout, const uint8_t *known, const uint8_t *recent,
+                      const uint8_t *image);
+
+/* A general fall, as after a reset. A few counts fall alone when an increment is interrupted. */
+bool drift_is_reset(const struct layout *layout, const uint8_t *earlier, const uint8_t *later);
+
+/* Whether the image holds counts that no core could reach, as RAM that nothing cleared does. */
+bool drift_is_junk(const struct layout *layout, const uint8_t *image);
+
+#endif

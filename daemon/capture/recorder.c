@@ -1,0 +1,221 @@
+#include "daemon/capture/recorder.h"
+
+#include "daemon/capture/drift.h"
+#include "daemon/capture/errors.h"
+#include "daemon/capture/plain_read.h"
+#include "daemon/store/writer.h"
+
+#include <inttypes.h>
+
+/* A reset may cost one try and another reset the next. More is a board in a reset loop. */
+#define MAX_TRIES 3
+
+struct recorder {
+    struct link *link;
+    struct pacer *pacer;
+    struct store *store;
+    struct status *status;
+    struct attach_options attach;
+    struct snapshot *snapshot;
+
+    /* While attached. */
+    struct target *target;
+    struct firmware_record *firmware;
+    struct boot_writer *writer;
+    bool announced;
+
+    bool counters_fell; /* with no token: the next attachment is to a new boot */
+    int64_t last_boot;
+    char *gap_cause; /* NULL while recording runs */
+    int64_t gap_time_us;
+    bool gap_stored;
+};
+
+struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct store *store,
+                              const char *const *elf_paths, struct status *status)
+{
+    struct recorder *recorder = g_new(struct recorder, 1);
+    *recorder = (struct recorder){.link = link,
+                                  .pacer = pacer,
+                                  .store = store,
+                                  .status = status,
+                                  .attach.elf_paths = elf_paths,
+                                  .snapshot = snapshot_new(),
+                                  .gap_cause = g_strdup("profd was not running"),
+                                  .gap_time_us = g_get_real_time()};
+    return recorder;
+}
+
+static void detach(struct recorder *recorder)
+{
+    g_clear_pointer(&recorder->writer, boot_writer_free);
+    g_clear_pointer(&recorder->firmware, firmware_record_free);
+    g_clear_pointer(&recorder->target, target_free);
+}
+
+void recorder_free(struct recorder *recorder)
+{
+    detach(recorder);
+    link_close(recorder->link);
+    snapshot_free(recorder->snapshot);
+    g_free(recorder->gap_cause);
+    g_free(recorder);
+}
+
+static uint32_t boot_token(const struct recorder *recorder)
+{
+    const struct agent *agent = recorder->target->agent;
+    return agent ? agent->block.boot_token : 0;
+}
+
+/* A token that is there already is kept: this store, or another recorder, may know it. */
+static bool join_boot(struct recorder *recorder, GError **error)
+{
+    struct agent *agent = recorder->target->agent;
+    bool untouched = agent && boot_token(recorder) == 0 && !link_is_image(recorder->link);
+    if (untouched && !agent_write_token(agent, recorder->link, error))
+        return false;
+    uint32_t token = boot_token(recorder);
+    recorder->writer = untouched || (token == 0 && recorder->counters_fell)
+                           ? boot_writer_new(recorder->store, recorder->firmware, token)
+                           : boot_writer_resume(recorder->store, recorder->firmware, token, error);
+    return recorder->writer != NULL;
+}
+
+static bool attach(struct recorder *recorder, GError **error)
+{
+    if (!link_open(recorder->link, error))
+        return false;
+    struct target *target =
+        target_attach(recorder->link, recorder->pacer, &recorder->attach, error);
+    if (!target)
+        return false;
+    recorder->target = target;
+    recorder->announced = false;
+    if (target->layout.count == 0)
+        return fail(error, "the firmware has no counters; compile it with the flags from "
+                           "`profd flags coverage --cc COMPILER`");
+    recorder->firmware =
+        store_add_firmware(recorder->store, &target->identity, &target->layout, error);
+    return recorder->firmware &&
+           (!target->elf ||
+            store_save_elf(recorder->store, recorder->firmware->id, target->elf, error)) &&
+           join_boot(recorder, error);
+}
+
+/* Sets `current` unless a reset or a reflash came first, or during the read. */
+static bool read_counters(struct recorder *recorder, bool *current, GError **error)
+{
+    const struct layout *layout = &recorder->target->layout;
+    const uint8_t *known = boot_writer_image(recorder->writer);
+    g_autoptr(GError) cause = NULL;
+    bool read = plain_read(recorder->link, layout, known, recorder->snapshot, &cause);
+    /* What other firmware keeps at these addresses is no fault of the link. */
+    if ((read || cause->domain == CAPTURE_ERROR) &&
+        (!target_confirm(recorder->target, recorder->link, current, error) || !*current))
+        return !*error;
+    if (!read) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+
+    const uint8_t *image = recorder->snapshot->bytes->data;
+    if (drift_is_junk(layout, image)) {
+        g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
+                    "the counters hold junk; if start-up does not clear them, add the agent with "
+                    "`profd init`; " SLEEP_CURE);
+        return false;
+    }
+    if (!drift_is_reset(layout, known, image))
+        return true;
+    if (boot_token(recorder) != 0) {
+        g_set_error(
+            error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
+            "the counters fell with no reset; check that nothing else writes to them; " SLEEP_CURE);
+        return false;
+    }
+    recorder->counters_fell = true;
+    *current = false;
+    return true;
+}
+
+static bool store_gap(struct recorder *recorder, GError **error)
+{
+    if (recorder->gap_cause && !recorder->gap_stored)
+        recorder->gap_stored =
+            store_add_gap(recorder->store, recorder->gap_time_us, recorder->gap_cause, error);
+    return !*error;
+}
+
+static void announce(struct recorder *recorder)
+{
+    const struct target *target = recorder->target;
+    int64_t boot = boot_writer_boot(recorder->writer);
+    status_notice(recorder->status, "%s boot %" PRId64 " of %s%s%s through %s",
+                  boot == recorder->last_boot ? "resumed" : "recording", boot,
+                  target->elf ? firmware_name(target->elf) : "firmware ",
+                  target->elf ? "" : target->identity.name, target->agent ? "" : " (no agent)",
+                  link_probe(recorder->link)->name);
+    if (!target->verified)
+        status_notice(recorder->status,
+                      "this RAM image cannot show which firmware wrote it; the ELF is taken on "
+                      "trust");
+    if (!target->elf && recorder->attach.elf_paths && !recorder->firmware->elf_name)
+        status_notice(recorder->status, "no --elf file is this firmware; give its ELF at export");
+    recorder->announced = true;
+    recorder->last_boot = boot;
+}
+
+static int64_t store_snapshot(struct recorder *recorder, GError **error)
+{
+    int64_t number = store_gap(recorder, error)
+                         ? boot_writer_append(recorder->writer, recorder->snapshot, error)
+                         : 0;
+    if (number == 0)
+        return 0;
+    g_clear_pointer(&recorder->gap_cause, g_free);
+    recorder->counters_fell = false;
+    recorder->attach.elf_may_differ = true;
+    if (!recorder->announced)
+        announce(recorder);
+    status_snapshot(recorder->status, number, recorder->last_boot, &recorder->target->layout,
+                    boot_writer_image(recorder->writer),
+                    g_get_real_time() - recorder->snapshot->time_us);
+    return number;
+}
+
+static int64_t take_snapshot(struct recorder *recorder, GError **error)
+{
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
+        bool current = false;
+        if ((!recorder->target && !attach(recorder, error)) ||
+            !read_counters(recorder, &current, error))
+            return 0;
+        if (current)
+            return store_snapshot(recorder, error);
+        detach(recorder);
+    }
+    g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
+                "the board resets faster than its counters can be read; check its watchdog and "
+                "its power");
+    return 0;
+}
+
+int64_t recorder_snapshot(struct recorder *recorder, GError **error)
+{
+    int64_t number = take_snapshot(recorder, error);
+    if (number != 0)
+        return number;
+    detach(recorder);
+    /* A target that lost power needs its debug port started again, and shows only as a fault. */
+    link_close(recorder->link);
+    if (!recorder->gap_cause) {
+        recorder->gap_cause = g_strdup((*error)->message);
+        recorder->gap_time_us = g_get_real_time();
+        recorder->gap_stored = false;
+        /* If the disk is the cause, the gap is stored with the next snapshot. */
+        g_autoptr(GError) deferred = NULL;
+        store_gap(recorder, &deferred);
+    }
+    return 0;
+}

@@ -1,0 +1,25 @@
+/* Takes snapshots into a store, and keeps its firmware, boots and gaps true. */
+#ifndef DAEMON_CAPTURE_RECORDER_H
+#define DAEMON_CAPTURE_RECORDER_H
+
+#include "daemon/capture/status.h"
+#include "daemon/capture/target.h"
+#include "daemon/store/store.h"
+
+struct recorder;
+
+/* The arguments must outlive the recorder. `elf_paths` may be NULL. */
+struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct store *store,
+                              const char *const *elf_paths, struct status *status);
+/* Closes the link. */
+void recorder_free(struct recorder *recorder);
+typedef struct recorder Recorder;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
+
+/*
+ * Attaches if need be, and stores one snapshot. Returns its number, or 0: then nothing was stored,
+ * the gap is in the log, and the next call starts afresh.
+ */
+int64_t recorder_snapshot(struct recorder *recorder, GError **error);
+
+#endif

@@ -1,0 +1,49 @@
+#include "daemon/capture/status.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define CLEAR_LINE "\r\033[K"
+/* A line that wrapped could not be drawn over. */
+#define WITHOUT_WRAP(format) "\033[?7l" format "\033[?7h"
+
+void status_notice(struct status *status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_printerr("%sprofd: %s\n", status->line_shown ? CLEAR_LINE : "", message);
+    status->line_shown = false;
+}
+
+void status_snapshot(struct status *status, int64_t number, int64_t boot,
+                     const struct layout *layout, const uint8_t *image, int64_t duration_us)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    unsigned counters = 0, hit = 0;
+    for (const struct region *region = layout->regions; region < layout->regions + layout->count;
+         region++) {
+        enum region_behaviour behaviour = region_behaviour(region->kind);
+        if (behaviour == REGION_BITS_RISE)
+            continue;
+        bool counts = behaviour == REGION_COUNTS;
+        for (uint32_t at = region->offset; at < region->offset + region->size;
+             at += counts ? 8 : 1) {
+            counters++;
+            hit += counts ? image_word(image, at) != 0 : image[at] == 0;
+        }
+    }
+    g_printerr(CLEAR_LINE WITHOUT_WRAP("snapshot %" PRId64 " | boot %" PRId64
+                                       " | %u of %u counters hit | %.0f ms | Ctrl-C stops"),
+               number, boot, hit, counters, (double)duration_us / 1000);
+    status->line_shown = true;
+}
+
+void status_finish(struct status *status)
+{
+    if (status->line_shown)
+        g_printerr("\n");
+    status->line_shown = false;
+}

@@ -1,0 +1,184 @@
+#include "daemon/capture/target.h"
+
+#include "daemon/capture/errors.h"
+#include "daemon/capture/flash.h"
+
+#include <inttypes.h>
+
+#define MIN_FLASH_CHECK 512u
+
+void target_free(struct target *target)
+{
+    identity_clear(&target->identity);
+    g_clear_pointer(&target->elf, firmware_free);
+    g_clear_pointer(&target->agent, agent_free);
+    g_free(target);
+}
+
+static bool identify_by_agent(struct target *target, struct link *link, GError **error)
+{
+    const struct agent *agent = target->agent;
+    if (agent->build_id) {
+        target->identity = identity_of_build_id(g_bytes_get_data(agent->build_id, NULL),
+                                                g_bytes_get_size(agent->build_id));
+        return true;
+    }
+    const struct block_region *region = block_find(&agent->block, PROFD_REGION_IMAGE);
+    if (link_is_image(link) || !region)
+        return fail(error, "the firmware has no build ID and its flash cannot be read; give its "
+                           "ELF with --elf, or link with `profd flags --link`");
+    void *bytes = g_malloc(region->size);
+    g_autoptr(GBytes) image = g_bytes_new_take(bytes, region->size);
+    if (!link_read(link, region->address, bytes, region->size, error))
+        return false;
+    target->identity = identity_of_image(region->address, image);
+    return true;
+}
+
+static struct target *attach_by_search(struct link *link, struct pacer *pacer, GError **error)
+{
+    g_autoptr(Target) target = g_new0(struct target, 1);
+    target->verified = true;
+    target->agent = agent_search(link, pacer, error);
+    if (!target->agent && !*error)
+        g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
+                    "found no agent in RAM; check that the firmware is running and calls "
+                    "profd_init(), or give its ELF with --elf");
+    return target->agent && identify_by_agent(target, link, error) &&
+                   agent_layout(target->agent, &target->layout, error)
+               ? g_steal_pointer(&target)
+               : NULL;
+}
+
+/* What the ELF puts at those addresses for good, or NULL. */
+static const uint8_t *constant_bytes(const struct firmware *elf, uint64_t address, size_t size)
+{
+    const GArray *runs = firmware_constant_bytes(elf);
+    for (unsigned i = 0; i < runs->len; i++) {
+        const struct stored_bytes *run = &g_array_index(runs, struct stored_bytes, i);
+        if (address >= run->address && address - run->address + size <= run->size)
+            return run->bytes + (address - run->address);
+    }
+    return NULL;
+}
+
+/* All that a RAM image can show of its firmware is in the control block. */
+static bool image_fits_elf(const struct target *target)
+{
+    const struct agent *agent = target->agent;
+    struct stored_bytes table = agent_original_table(agent);
+    const uint8_t *original = constant_bytes(target->elf, table.address, table.size);
+    return original && memcmp(original, table.bytes, table.size) == 0 &&
+           (!agent->build_id || identity_matches(&target->identity, target->elf));
+}
+
+static bool attach_with_agent(struct target *target, struct link *link, uint64_t address,
+                              bool *same, GError **error)
+{
+    bool image = link_is_image(link);
+    target->agent = agent_at(link, address, error);
+    if (*error)
+        return false;
+    if (!target->agent) {
+        /* Tells a wrong ELF from an agent that has not started. */
+        if (!image && (!board_holds_elf(link, target->elf, same, error) || !*same))
+            return !*error;
+        g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
+                    "the agent of %s has not started: there is no control block at 0x%08" PRIx64
+                    "; check that %s and calls profd_init()",
+                    firmware_name(target->elf), address,
+                    image ? "the image and its address are of this firmware, that it ran"
+                          : "the firmware is running");
+        return false;
+    }
+    target->verified = !image || target->agent->build_id;
+    if (!target->verified)
+        target->identity = identity_of_elf(target->elf);
+    else if (!identify_by_agent(target, link, error))
+        return false;
+    *same = image ? image_fits_elf(target) : identity_matches(&target->identity, target->elf);
+    return agent_layout(target->agent, &target->layout, error);
+}
+
+static bool attach_without_agent(struct target *target, struct link *link, bool *same,
+                                 GError **error)
+{
+    target->identity = identity_of_elf(target->elf);
+    target->verified = !link_is_image(link);
+    *same = true;
+    return firmware_layout(target->elf, &target->layout, error) &&
+           (!target->verified || board_holds_elf(link, target->elf, same, error));
+}
+
+/* NULL with no error if the board holds other firmware. */
+static struct target *attach_by_elf(struct link *link, const char *path, GError **error)
+{
+    g_autoptr(Target) target = g_new0(struct target, 1);
+    target->elf = firmware_load(path, error);
+    if (!target->elf)
+        return NULL;
+    uint64_t address = 0;
+    bool same = false;
+    bool done = firmware_symbol(target->elf, PROFD_BLOCK_SYMBOL, &address, NULL)
+                    ? attach_with_agent(target, link, address, &same, error)
+                    : attach_without_agent(target, link, &same, error);
+    return done && same ? g_steal_pointer(&target) : NULL;
+}
+
+/* A bootloader and its application are both in flash; the vector table tells which one runs. */
+static struct target *attach_by_elves(struct link *link, const char *const *paths, GError **error)
+{
+    struct vectors vectors = {0};
+    if (paths[1] && !link_is_image(link) && !board_vectors(link, &vectors, error))
+        return NULL;
+    g_autoptr(Target) best = NULL;
+    g_autoptr(GError) first_cause = NULL;
+    for (; *paths; paths++) {
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(Target) target = attach_by_elf(link, *paths, &cause);
+        if (target && constant_bytes(target->elf, vectors.reset, 1))
+            return g_steal_pointer(&target);
+        if (target && !best)
+            best = g_steal_pointer(&target);
+        if (cause && !first_cause)
+            first_cause = g_steal_pointer(&cause);
+    }
+    if (!best && first_cause)
+        g_propagate_error(error, g_steal_pointer(&first_cause));
+    return g_steal_pointer(&best);
+}
+
+struct target *target_attach(struct link *link, struct pacer *pacer,
+                             const struct attach_options *options, GError **error)
+{
+    if (!options->elf_paths)
+        return attach_by_search(link, pacer, error);
+    g_autoptr(GError) cause = NULL;
+    struct target *target = attach_by_elves(link, options->elf_paths, &cause);
+    /* An ELF that cannot be loaded is being rebuilt, perhaps. */
+    bool unknown = !target && (!cause || cause->domain == PROFD_ERROR);
+    g_autoptr(GError) lesser_cause = NULL;
+    if (unknown && options->elf_may_differ)
+        target = attach_by_search(link, pacer, &lesser_cause);
+    if (target)
+        return target;
+    if (cause) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    g_autofree char *names = g_strjoinv(" or ", (char **)options->elf_paths);
+    fail(error, "the board is not running %s; flash that build, or give the ELF of the one it runs",
+         names);
+    return NULL;
+}
+
+bool target_confirm(struct target *target, struct link *link, bool *same, GError **error)
+{
+    *same = true;
+    if (link_is_image(link))
+        return true;
+    if (target->agent)
+        return agent_confirm(target->agent, link, same, error);
+    size_t budget = MAX(MIN_FLASH_CHECK, target->layout.size / 16);
+    return board_still_holds_elf(link, target->elf, budget, &target->flash_cursor, same, error);
+}

@@ -14,8 +14,7 @@
 
 #define TEST_PORT(address) (*(volatile uint32_t *)(address))
 
-/* The barrier ends the emulator's block, so that no later instruction runs before the stop. */
-#define test_rest() __asm__ volatile("str %0, [%0]\n\tisb" : : "l"(TEST_PORT_REST) : "memory")
+#define test_rest() __asm__ volatile("str %0, [%0]" : : "l"(TEST_PORT_REST) : "memory")
 #define test_put(byte) (TEST_PORT(TEST_PORT_OUTPUT) = (uint8_t)(byte))
 #define test_input() TEST_PORT(TEST_PORT_INPUT)
 

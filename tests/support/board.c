@@ -28,8 +28,6 @@ static struct process *start_process(const char *elf, struct board_options optio
         g_strv_builder_add(words, text("--clock=%u", options.clock_hz));
     if (options.no_dwt_counters)
         g_strv_builder_add(words, "--no-dwt-counters");
-    if (options.precise)
-        g_strv_builder_add(words, "--precise");
     if (options.arguments)
         g_strv_builder_addv(words, (const char **)options.arguments);
     g_auto(GStrv) line = g_strv_builder_end(words);

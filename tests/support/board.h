@@ -40,7 +40,6 @@ struct board_options {
     uint32_t ram_size;    /* bytes; 512 KiB */
     uint32_t clock_hz;    /* cycles in a second of model time, which bounds CPU use; 1 MHz */
     bool no_dwt_counters; /* a core without CYCCNT and PCSR */
-    bool precise;         /* stop and interrupt at any instruction, not only at a block's start */
     const char *const *arguments; /* more options for virtual-board, from WORDS() */
 };
 

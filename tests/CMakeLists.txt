@@ -1,7 +1,9 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
+add_subdirectory(board)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-add_library(test_support STATIC ${support_sources})
+add_library(test_support STATIC ${support_sources} board/client.c)
 target_link_libraries(test_support PUBLIC profd_host PkgConfig::CRITERION)
 target_compile_definitions(test_support PUBLIC
   PROFD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -12,6 +14,6 @@ foreach(suite IN LISTS suites)
   file(GLOB suite_sources CONFIGURE_DEPENDS suites/${suite}/*.c)
   add_executable(test_${suite} ${suite_sources})
   target_link_libraries(test_${suite} PRIVATE test_support)
-  add_dependencies(test_${suite} profd)
+  add_dependencies(test_${suite} profd virtual-board)
   add_test(NAME ${suite} COMMAND test_${suite} --jobs 2)
 endforeach()

@@ -1,15 +1,17 @@
 #include "tests/support/board.h"
 
+#include "tests/board/client.h"
+
 #include <criterion/criterion.h>
 #include <inttypes.h>
+#include <sys/prctl.h>
 
 struct board {
     struct process *process;
-    GSocketConnection *connection;
-    GDataInputStream *answers;
+    const char *socket;
 };
 
-static const char *const probe_names[] = {"stlink-v2", "stlink-v2-1", "stlink-v3"};
+static const char *const probe_names[] = {"stlink-v2", "stlink-v2-1", "stlink-v3", "stlink-v2-j24"};
 static const char *const pace_names[] = {"paused", "linked", "free"};
 static const char *const fault_names[] = {"ap",    "wait",  "zeros",  "junk",
                                           "short", "stall", "timeout"};
@@ -18,10 +20,12 @@ static struct process *start_process(const char *elf, struct board_options optio
                                      const char *socket)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, VIRTUAL_BOARD, elf, "--control", socket, "--probe",
-                            probe_names[options.probe], "--pace", pace_names[options.pace],
-                            "--serial", options.serial ? options.serial : BOARD_SERIAL, "--seed",
-                            text("%u", options.seed), NULL);
+    g_autofree char *here = g_get_current_dir();
+    /* The testbed goes with the scratch folder, even if the test fails. */
+    g_strv_builder_add_many(
+        words, "env", text("TMPDIR=%s", here), VIRTUAL_BOARD, elf, "--control", socket, "--probe",
+        probe_names[options.probe], "--pace", pace_names[options.pace], "--serial",
+        options.serial ? options.serial : BOARD_SERIAL, "--seed", text("%u", options.seed), NULL);
     if (options.ram_size)
         g_strv_builder_add(words, text("--ram=%u", options.ram_size));
     if (options.clock_hz)
@@ -37,17 +41,12 @@ static struct process *start_process(const char *elf, struct board_options optio
 struct board *board_start(const char *elf, struct board_options options)
 {
     struct board *board = g_new0(struct board, 1);
-    const char *socket = text(".board%08x", g_random_int());
-    board->process = start_process(elf, options, socket);
+    g_autofree char *here = g_get_current_dir();
+    board->socket = text("%s/.board%08x", here, g_random_int());
+    board->process = start_process(elf, options, board->socket);
     process_await(board->process, "virtual-board: ready");
-
-    g_autoptr(GSocketClient) client = g_socket_client_new();
-    g_autoptr(GSocketAddress) address = g_unix_socket_address_new(socket);
-    g_socket_client_set_enable_proxy(client, false);
-    board->connection = g_socket_client_connect(client, G_SOCKET_CONNECTABLE(address), NULL, NULL);
-    cr_assert(board->connection);
-    board->answers =
-        g_data_input_stream_new(g_io_stream_get_input_stream(G_IO_STREAM(board->connection)));
+    /* Children inherit it, and umockdev sleeps this long after each ioctl. */
+    prctl(PR_SET_TIMERSLACK, 1);
     g_setenv("UMOCKDEV_DIR", board_command(board, "testbed"), true);
     g_setenv("LD_PRELOAD", "libumockdev-preload.so.0", true);
     return board;
@@ -57,8 +56,6 @@ void board_stop(struct board *board)
 {
     g_unsetenv("LD_PRELOAD");
     g_unsetenv("UMOCKDEV_DIR");
-    g_object_unref(board->answers);
-    g_object_unref(board->connection);
     struct outcome outcome = process_finish(board->process, SIGTERM);
     g_free(board);
     cr_assert_eq(outcome.status, 0, "the board ended with %d:\n%s", outcome.status, outcome.err);
@@ -70,14 +67,12 @@ const char *board_command(struct board *board, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *command = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_output_stream_printf(g_io_stream_get_output_stream(G_IO_STREAM(board->connection)), NULL,
-                           NULL, NULL, "%s\n", command);
-    g_autofree char *answer = g_data_input_stream_read_line(board->answers, NULL, NULL, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *answer = client_send(board->socket, command, &error);
     if (!answer)
-        cr_assert_fail("the board died on `%s`:\n%s", command,
-                       process_finish(board->process, 0).err);
-    cr_assert(g_str_has_prefix(answer, "ok "), "board: `%s`: %s", command, answer);
-    return text("%s", answer + strlen("ok "));
+        cr_assert_fail("board: `%s`: %s\n%s", command, error->message,
+                       process_finish(board->process, SIGTERM).err);
+    return text("%s", answer);
 }
 
 static uint64_t number(const char *answer)
@@ -245,6 +240,7 @@ struct board_counters board_counters(struct board *board)
         COUNTER(link_ns),        COUNTER(unchecked_reads), COUNTER(violations),
         COUNTER(longest_masked), COUNTER(swo_dropped),     COUNTER(instructions),
         COUNTER(cycles),         COUNTER(exceptions),      COUNTER(resting),
+        COUNTER(swo_overruns),   COUNTER(swd_khz),
     };
 #undef COUNTER
     cr_assert_eq(json_object_size(all), sizeof counters / sizeof(uint64_t));

@@ -1,6 +1,7 @@
 #ifndef TESTS_SUPPORT_BOARD_H
 #define TESTS_SUPPORT_BOARD_H
 
+#include "tests/board/records.h"
 #include "tests/board/test_port.h"
 #include "tests/support/process.h"
 
@@ -22,6 +23,7 @@ enum board_probe {
     BOARD_STLINK_V2,
     BOARD_STLINK_V2_1,
     BOARD_STLINK_V3,
+    BOARD_STLINK_V2_J24, /* old firmware: no 16-bit access, no opening of access ports */
 };
 
 /* When the core runs, beside the calls below that run it. */
@@ -85,11 +87,6 @@ void board_set_input(struct board *board, uint32_t value);
 /* All bytes since the start, and an uncounted NUL. `size` may be NULL. */
 const char *board_output(struct board *board, size_t *size);
 
-struct board_capture {
-    uint64_t cycle;
-    uint32_t value;
-    uint32_t size; /* bytes */
-};
 const struct board_capture *board_captures(struct board *board, size_t *count);
 
 /* Mishaps. After a reset the core is at its reset vector, and runs by its pace. */
@@ -134,6 +131,8 @@ struct board_counters {
     uint64_t violations;      /* unknown commands, and those past the probe's limits */
     uint64_t longest_masked;  /* instructions in a row with PRIMASK, FAULTMASK or BASEPRI set */
     uint64_t swo_dropped;     /* ITM writes lost to a full FIFO */
+    uint64_t swo_overruns;    /* bytes lost to a full buffer in the probe */
+    uint64_t swd_khz;         /* as last set; the link-time model ignores it */
     /* The core, since the start. */
     uint64_t instructions;
     uint64_t cycles;
@@ -143,20 +142,12 @@ struct board_counters {
 struct board_counters board_counters(struct board *board);
 void board_clear_counters(struct board *board); /* and the log of writes */
 
-struct board_write {
-    uint32_t address;
-    uint32_t size;
-};
 const struct board_write *board_writes(struct board *board, size_t *count);
 /* Asserts no halt, reset or violation, and no write outside the range, which may be empty. */
 void board_assert_undisturbed(struct board *board, uint32_t address, uint32_t size);
 
 /* Each instruction in flash that ran since the start or the last reflash, by rising address. One
  * that an IT block skips counts as run. */
-struct board_executed {
-    uint64_t address;
-    uint64_t count;
-};
 const struct board_executed *board_executed(struct board *board, size_t *count);
 
 #endif

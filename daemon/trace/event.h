@@ -1,0 +1,51 @@
+/* One traced event, decoded: the same for every route by which it left the board. */
+#ifndef DAEMON_TRACE_EVENT_H
+#define DAEMON_TRACE_EVENT_H
+
+#include <stdint.h>
+
+/* The store keeps these numbers: add new kinds at the end. */
+enum event_kind {
+    /* The subject is the function's address, without Arm's Thumb bit. */
+    EVENT_FUNCTION_ENTER,
+    EVENT_FUNCTION_EXIT,
+    /* The subject names a site that the ELF describes. */
+    EVENT_LOOP_BEGIN,
+    EVENT_LOOP_ITERATION,
+    EVENT_LOOP_END,
+    EVENT_SPAN_BEGIN,
+    EVENT_SPAN_END,
+    EVENT_VALUE, /* with `value` */
+    /* The subject is the task that runs from now on, once any open interrupts have returned. */
+    EVENT_TASK_SWITCH,
+    /* The subject is the interrupt's number. An exit ends the innermost, whatever its subject. */
+    EVENT_INTERRUPT_ENTER,
+    EVENT_INTERRUPT_EXIT,
+    /* Events are missing between the one before and the one after: `value` of them. */
+    EVENT_LOSS,
+    EVENT_TRACING_OFF,
+    EVENT_TRACING_ON,
+    /* From now on calls nested deeper than `value` are left out; 0 lifts the limit. */
+    EVENT_DEPTH_LIMIT,
+    EVENT_KINDS,
+};
+
+/* The value of a loss whose size nobody knows. */
+#define EVENT_LOSS_UNKNOWN 0u
+
+/* Fields that a kind does not use are 0. */
+struct event {
+    uint64_t ticks; /* of the board's clock, extended past its wraps */
+    uint32_t subject;
+    uint32_t value;
+    enum event_kind kind;
+};
+
+/* The board's clock showed `ticks` at some instant within `error_us` of `time_us`, which is UTC. */
+struct clock_anchor {
+    uint64_t ticks;
+    int64_t time_us;
+    int64_t error_us;
+};
+
+#endif

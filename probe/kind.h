@@ -17,6 +17,8 @@ struct probe_request {
 typedef void probe_opener(const struct probe_request *request);
 
 probe_opener dump_open;
+probe_opener openocd_open;
+probe_opener stlink_open;
 
 GError *probe_error_new(enum probe_error code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

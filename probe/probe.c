@@ -1,3 +1,4 @@
+#include "probe/arm.h"
 #include "probe/kind.h"
 
 static const struct {
@@ -5,6 +6,8 @@ static const struct {
     const char *syntax;
     probe_opener *open;
 } kinds[] = {
+    {"stlink", "stlink[:SERIAL]", stlink_open},
+    {"openocd", "openocd[:HOST:PORT]", openocd_open},
     {"dump", "dump:FILE@ADDRESS", dump_open},
 };
 
@@ -17,6 +20,23 @@ static GError *unknown_kind(const char *spec)
                            choices->str);
 }
 
+static GError *check_options(const struct probe_options *options, const char *kind)
+{
+    enum {
+        MAX_CLOCK_KHZ = 1000000
+    };
+    if (options->access_port > AP_MAX)
+        return probe_error_new(PROBE_ERROR_SPEC, "access ports are numbered from 0 to %u", AP_MAX);
+    if (options->clock_khz > MAX_CLOCK_KHZ)
+        return probe_error_new(PROBE_ERROR_SPEC,
+                               "no probe has a clock of %u kHz; give it in kHz, such as 4000",
+                               options->clock_khz);
+    if (options->openocd_config && *options->openocd_config && !g_str_equal(kind, "openocd"))
+        return probe_error_new(PROBE_ERROR_SPEC,
+                               "OpenOCD configuration files need --probe openocd");
+    return NULL;
+}
+
 void probe_open(uv_loop_t *loop, const struct probe_options *options, probe_opened opened,
                 void *context)
 {
@@ -27,7 +47,11 @@ void probe_open(uv_loop_t *loop, const struct probe_options *options, probe_open
                                     context};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (g_str_equal(kinds[i].name, name)) {
-            kinds[i].open(&request);
+            GError *error = check_options(options, name);
+            if (error)
+                probe_answer(&request, NULL, error);
+            else
+                kinds[i].open(&request);
             return;
         }
     }

@@ -7,6 +7,7 @@ const struct command *const commands[] = {
     &flags_command,
     &log_command,
     &export_command,
+    &probes_command,
     NULL,
 };
 // clang-format on

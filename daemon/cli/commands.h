@@ -8,6 +8,7 @@ extern const struct command flags_command;
 extern const struct command init_command;
 extern const struct command log_command;
 extern const struct command record_command;
+extern const struct command probes_command;
 
 /* In the order of `profd --help`; ends with NULL. */
 extern const struct command *const commands[];

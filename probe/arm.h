@@ -1,0 +1,39 @@
+/* Registers of the Arm Debug Interface v5 (IHI 0031) and of Cortex-M cores. */
+#ifndef PROBE_ARM_H
+#define PROBE_ARM_H
+
+#define DP_IDENTITY 0x0U
+#define DP_ABORT 0x0U
+#define DP_CONTROL 0x4U
+#define DP_SELECT 0x8U
+
+#define ABORT_TRANSFER 0x01U
+#define ABORT_CLEAR_ERRORS 0x1EU
+#define CONTROL_STICKY_ERROR 0x00000020U
+#define CONTROL_POWER_REQUESTS 0x50000000U
+#define CONTROL_DEBUG_POWERED 0x20000000U
+#define CONTROL_SYSTEM_POWERED 0x80000000U
+
+#define AP_CSW 0x00U
+#define AP_ADDRESS 0x04U
+#define AP_DATA 0x0CU
+#define AP_IDENTITY 0xFCU
+#define AP_MAX 255U
+
+#define CSW_RISING_WORDS 0x00000012U
+#define CSW_ENABLED 0x00000040U
+#define CSW_SECURE_ALLOWED 0x00800000U
+#define CSW_AHB_DEBUGGER 0xA2000000U  /* privileged, as the debug master */
+#define CSW_AHB_CACHEABLE 0x08000000U /* without it, a read bypasses the core's data cache */
+#define CSW_AHB_NON_SECURE 0x40000000U
+
+#define CORTEX_M_CPUID 0xE000ED00U
+
+#define TARGET_REFUSED                                                                             \
+    "the target refused; it has no memory there, or is locked, asleep or in reset"
+#define TARGET_BUSY "the target's bus stays busy; it may be asleep or erasing its flash"
+#define NO_TARGET_ADVICE                                                                           \
+    "check the board's power and SWD wiring, that its firmware neither reuses the SWD pins nor "   \
+    "sleeps deeply, or try a slower clock"
+
+#endif

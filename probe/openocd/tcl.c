@@ -1,0 +1,245 @@
+#include "probe/openocd/tcl.h"
+
+#include "probe/stlink/packets.h"
+
+#include <fcntl.h>
+#include <gio/gio.h>
+
+#define END_OF_MESSAGE '\x1a'
+#define TRACE_PREFIX "type target_trace data "
+
+enum {
+    CONNECT_LIMIT_S = 10,
+    MAX_MESSAGE = 1 << 20,
+    MAX_TRACE = 64 << 20,
+    MAX_EXCERPT = 240,
+};
+
+struct tcl {
+    uv_loop_t *loop;
+    char *host;
+    uint16_t port;
+    uv_work_t connecting;
+    int descriptor;
+
+    uv_tcp_t socket;
+    uv_timer_t limit;
+    unsigned open_handles;
+    char input[1 << 16];
+    GString *message;
+    GByteArray *trace;
+    bool trace_overflowed;
+    GError *lost;
+
+    tcl_replied *replied; /* NULL between scripts */
+    probe_done done;
+    void *context;
+};
+
+char *tcl_quote(const char *text)
+{
+    GString *word = g_string_new("\"");
+    for (; *text; text++) {
+        if (g_ascii_ispunct(*text) || g_ascii_iscntrl(*text))
+            g_string_append_printf(word, "\\%03o", (unsigned)*text);
+        else
+            g_string_append_c(word, *text);
+    }
+    return g_string_free(g_string_append_c(word, '"'), false);
+}
+
+char *tcl_excerpt(const char *text)
+{
+    char *excerpt = g_utf8_make_valid(text, (gssize)strnlen(text, MAX_EXCERPT));
+    for (char *letter = excerpt; *letter; letter++)
+        if (g_ascii_iscntrl(*letter))
+            *letter = ' ';
+    return g_strstrip(excerpt);
+}
+
+static void reply(struct tcl *tcl, const char *result, GError *error)
+{
+    tcl_replied *replied = tcl->replied;
+    tcl->replied = NULL;
+    uv_timer_stop(&tcl->limit);
+    replied(tcl->context, result, error);
+}
+
+static void lose(struct tcl *tcl, const char *cause)
+{
+    if (!tcl->lost)
+        tcl->lost =
+            probe_error_new(PROBE_ERROR_LOST, "OpenOCD at %s:%u %s", tcl->host, tcl->port, cause);
+    uv_read_stop((uv_stream_t *)&tcl->socket);
+    if (tcl->replied)
+        reply(tcl, NULL, g_error_copy(tcl->lost));
+}
+
+/* OpenOCD hands on what it fetched in one go, so a probe's full buffer still shows. */
+static void keep_trace(struct tcl *tcl, const char *hex)
+{
+    size_t count = strspn(hex, "0123456789abcdefABCDEF") / 2;
+    bool room = tcl->trace->len + count <= MAX_TRACE;
+    tcl->trace_overflowed |= !room || stlink_trace_is_full(count);
+    for (size_t i = 0; room && i < count; i++) {
+        uint8_t byte =
+            (uint8_t)(g_ascii_xdigit_value(hex[2 * i]) * 16 + g_ascii_xdigit_value(hex[2 * i + 1]));
+        g_byte_array_append(tcl->trace, &byte, 1);
+    }
+}
+
+bool tcl_take_trace(struct tcl *tcl, GByteArray *bytes)
+{
+    bool overflowed = tcl->trace_overflowed;
+    g_byte_array_append(bytes, tcl->trace->data, tcl->trace->len);
+    g_byte_array_set_size(tcl->trace, 0);
+    tcl->trace_overflowed = false;
+    return overflowed;
+}
+
+static void handle_message(struct tcl *tcl, const char *message)
+{
+    if (g_str_has_prefix(message, TRACE_PREFIX)) {
+        keep_trace(tcl, message + strlen(TRACE_PREFIX));
+    } else if (tcl->replied && g_str_has_prefix(message, "profd 0 ")) {
+        reply(tcl, message + strlen("profd 0 "), NULL);
+    } else if (tcl->replied && g_str_has_prefix(message, "profd 1 ")) {
+        g_autofree char *excerpt = tcl_excerpt(message + strlen("profd 1 "));
+        reply(tcl, NULL, probe_error_new(PROBE_ERROR_FAULT, "%s", excerpt));
+    } else {
+        lose(tcl, "sent something unexpected; is that its Tcl port?");
+    }
+}
+
+static void offer_buffer(uv_handle_t *socket, size_t suggested, uv_buf_t *buffer)
+{
+    (void)suggested;
+    struct tcl *tcl = socket->data;
+    *buffer = uv_buf_init(tcl->input, sizeof tcl->input);
+}
+
+static void received(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
+{
+    struct tcl *tcl = socket->data;
+    if (size < 0)
+        lose(tcl, "closed the connection");
+    for (ssize_t i = 0; i < size && !tcl->lost && !uv_is_closing((uv_handle_t *)socket); i++) {
+        if (buffer->base[i] == END_OF_MESSAGE) {
+            handle_message(tcl, tcl->message->str);
+            g_string_truncate(tcl->message, 0);
+        } else if (tcl->message->len < MAX_MESSAGE) {
+            g_string_append_c(tcl->message, buffer->base[i]);
+        } else {
+            lose(tcl, "sent a reply of more than 1 MiB; is that its Tcl port?");
+        }
+    }
+}
+
+static void expire(uv_timer_t *limit)
+{
+    lose(limit->data, "does not answer");
+}
+
+/* A failed write shows as the end of the connection, or as silence. */
+static void written(uv_write_t *request, int status)
+{
+    (void)status;
+    g_free(request->data);
+    g_free(request);
+}
+
+void tcl_run(struct tcl *tcl, const char *script, unsigned limit_ms, tcl_replied *replied,
+             void *context)
+{
+    tcl->replied = replied;
+    tcl->context = context;
+    uv_update_time(tcl->loop);
+    uv_timer_start(&tcl->limit, expire, tcl->lost ? 0 : limit_ms, 0);
+    if (tcl->lost)
+        return;
+    /* Errors come as plain text unless caught; `apply` leaves no variable in a shared OpenOCD. */
+    char *text = g_strdup_printf(
+        "apply {{} {set failed [catch {%s} result]; return \"profd [expr {$failed != 0}] "
+        "$result\"}}%c",
+        script, END_OF_MESSAGE);
+    uv_write_t *request = g_new(uv_write_t, 1);
+    request->data = text;
+    uv_buf_t buffer = uv_buf_init(text, (unsigned)strlen(text));
+    if (uv_write(request, (uv_stream_t *)&tcl->socket, &buffer, 1, written) < 0)
+        written(request, 0);
+}
+
+/* In the thread pool. GIO tries each of the host's addresses. */
+static void connect_socket(uv_work_t *connecting)
+{
+    struct tcl *tcl = connecting->data;
+    g_autoptr(GSocketClient) client = g_socket_client_new();
+    g_socket_client_set_enable_proxy(client, false);
+    g_socket_client_set_timeout(client, CONNECT_LIMIT_S);
+    g_autoptr(GSocketConnectable) address = g_network_address_new(tcl->host, tcl->port);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GSocketConnection) connection =
+        g_socket_client_connect(client, address, NULL, &cause);
+    tcl->descriptor =
+        connection
+            ? fcntl(g_socket_get_fd(g_socket_connection_get_socket(connection)), F_DUPFD_CLOEXEC, 0)
+            : -1;
+    if (tcl->descriptor < 0)
+        tcl->lost =
+            probe_error_new(PROBE_ERROR_LOST,
+                            "no OpenOCD at %s:%u (%s); start it, or let profd start its "
+                            "own with --probe openocd",
+                            tcl->host, tcl->port, cause ? cause->message : g_strerror(errno));
+}
+
+static void connected(uv_work_t *connecting, int status)
+{
+    (void)status;
+    struct tcl *tcl = connecting->data;
+    if (!tcl->lost) {
+        uv_tcp_open(&tcl->socket, tcl->descriptor);
+        uv_tcp_nodelay(&tcl->socket, true);
+        uv_read_start((uv_stream_t *)&tcl->socket, offer_buffer, received);
+    }
+    tcl->done(tcl->context, tcl->lost);
+}
+
+struct tcl *tcl_connect(uv_loop_t *loop, const char *host, uint16_t port, probe_done done,
+                        void *context)
+{
+    struct tcl *tcl = g_new0(struct tcl, 1);
+    tcl->loop = loop;
+    tcl->host = g_strdup(host);
+    tcl->port = port;
+    tcl->message = g_string_new(NULL);
+    tcl->trace = g_byte_array_new();
+    tcl->done = done;
+    tcl->context = context;
+    uv_tcp_init(loop, &tcl->socket);
+    uv_timer_init(loop, &tcl->limit);
+    tcl->open_handles = 2;
+    tcl->socket.data = tcl->limit.data = tcl->connecting.data = tcl;
+    uv_queue_work(loop, &tcl->connecting, connect_socket, connected);
+    return tcl;
+}
+
+static void handle_closed(uv_handle_t *handle)
+{
+    struct tcl *tcl = handle->data;
+    if (--tcl->open_handles)
+        return;
+    tcl->done(tcl->context, NULL);
+    g_string_free(tcl->message, true);
+    g_byte_array_unref(tcl->trace);
+    g_clear_error(&tcl->lost);
+    g_free(tcl->host);
+    g_free(tcl);
+}
+
+void tcl_close(struct tcl *tcl, probe_done done, void *context)
+{
+    tcl->done = done;
+    tcl->context = context;
+    uv_close((uv_handle_t *)&tcl->socket, handle_closed);
+    uv_close((uv_handle_t *)&tcl->limit, handle_closed);
+}

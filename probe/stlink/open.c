@@ -1,0 +1,187 @@
+/* Attaching with an ST-Link. The steps run from the bottom of this file to the top. */
+#include "probe/arm.h"
+#include "probe/bytes.h"
+#include "probe/stlink/session.h"
+
+enum {
+    ST_VENDOR = 0x0483,
+    V2_CLOCK_KHZ = 1800,
+    V3_CLOCK_KHZ = 8000
+};
+
+static bool recognise(struct usb_probe *probe)
+{
+    static const struct {
+        uint16_t product;
+        const char *model;
+    } models[] = {
+        {0x3744, "V1"},   {0x3748, "V2"}, {0x374A, "V2-1"}, {0x374B, "V2-1"},
+        {0x3752, "V2-1"}, {0x374D, "V3"}, {0x374E, "V3"},   {0x374F, "V3"},
+        {0x3753, "V3"},   {0x3754, "V3"}, {0x3755, "V3"},   {0x3757, "V3"},
+    };
+    for (size_t i = 0; probe->descriptor.idVendor == ST_VENDOR && i < G_N_ELEMENTS(models); i++) {
+        if (models[i].product != probe->descriptor.idProduct)
+            continue;
+        const char *model = models[i].model;
+        probe->model = g_strconcat("ST-Link ", model, NULL);
+        probe->endpoints = g_str_equal(model, "V2") ? (struct usb_endpoints){0, 0x02, 0x81, 0x83}
+                                                    : (struct usb_endpoints){0, 0x01, 0x81, 0x82};
+        probe->default_clock_khz = g_str_equal(model, "V3") ? V3_CLOCK_KHZ : V2_CLOCK_KHZ;
+        if (g_str_equal(model, "V1"))
+            probe->unsupported = "is too old for profd to drive; run OpenOCD on it, and join that "
+                                 "with --probe openocd:localhost:6666";
+        return true;
+    }
+    return false;
+}
+
+const struct usb_family stlink_family = {"stlink", "ST-Link", recognise};
+
+static void refuse_firmware(struct stlink *stlink, const char *job)
+{
+    live_finish(&stlink->live, probe_error_new(PROBE_ERROR_UNSUPPORTED, "%s cannot %s; %s",
+                                               stlink->live.probe.name, job, STLINK_UPDATE_ADVICE));
+}
+
+/* A core that could not be identified may have a data cache too. */
+static void choose_attributes(struct stlink *stlink)
+{
+    static const unsigned cacheless[] = {0xC20, 0xC21, 0xC23, 0xC24, 0xC60, 0xD20, 0xD21};
+    enum {
+        CORTEX_M7 = 0xC27
+    };
+    bool identified = stlink_outcome_of(stlink->memory_status) == STLINK_OK;
+    unsigned part = identified ? load_le32(stlink->cpuid) >> 4 & 0xFFF : 0;
+    bool cached = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(cacheless); i++)
+        cached &= part != cacheless[i];
+    bool capable = stlink_has(stlink->version, STLINK_ATTRIBUTES);
+    if (cached && capable)
+        stlink->csw = CSW_AHB_DEBUGGER | CSW_AHB_CACHEABLE;
+    /* It would be out of date in any later message. */
+    stlink->volts = -1;
+    if (part == CORTEX_M7 && !capable)
+        refuse_firmware(stlink, "see into the data cache of a Cortex-M7");
+    else
+        live_finish(&stlink->live, NULL);
+}
+
+static void identify_core(struct stlink *stlink)
+{
+    stlink->live.chunk = (struct live_span){CORTEX_M_CPUID, stlink->cpuid, 4, false};
+    stlink_move_chunk(stlink, choose_attributes);
+}
+
+static void open_access_port(struct stlink *stlink)
+{
+    stlink->port_open = stlink_has(stlink->version, STLINK_OPEN_ACCESS_PORT);
+    if (stlink->port_open)
+        stlink_send(stlink, stlink_open_access_port(stlink->live.request.options->access_port),
+                    identify_core);
+    else
+        identify_core(stlink);
+}
+
+static void enter_swd(struct stlink *stlink)
+{
+    stlink->debugging = true;
+    stlink_send(stlink, stlink_enter_swd(), open_access_port);
+}
+
+static void set_clock_v3(struct stlink *stlink)
+{
+    stlink_send(stlink, stlink_set_clock_v3(stlink->reply, &stlink->clock_khz), enter_swd);
+}
+
+static void set_clock(struct stlink *stlink)
+{
+    if (stlink->version.hardware >= 3)
+        stlink_send(stlink, stlink_get_clocks_v3(), set_clock_v3);
+    else if (stlink_has(stlink->version, STLINK_CLOCK))
+        stlink_send(stlink, stlink_set_clock_v2(&stlink->clock_khz), enter_swd);
+    else
+        enter_swd(stlink);
+}
+
+/* Only for messages: many probes have no wire to the target's supply, and work. */
+static void note_voltage(struct stlink *stlink)
+{
+    stlink->volts = stlink_decode_volts(stlink->reply);
+    set_clock(stlink);
+}
+
+static void measure_voltage(struct stlink *stlink)
+{
+    if (stlink->reply[0] != STLINK_MODE_DFU &&
+        stlink_has(stlink->version, STLINK_VOLTAGE_AND_TRACE))
+        stlink_send(stlink, stlink_get_voltage(), note_voltage);
+    else
+        set_clock(stlink);
+}
+
+static void ask_mode_again(struct stlink *stlink)
+{
+    stlink_send(stlink, stlink_get_mode(), measure_voltage);
+}
+
+static void leave_mode(struct stlink *stlink)
+{
+    struct stlink_command command;
+    if (stlink_leave_mode(stlink->reply[0], &command))
+        stlink_send(stlink, command, ask_mode_again);
+    else
+        measure_voltage(stlink);
+}
+
+static void check_firmware(struct stlink *stlink)
+{
+    const struct usb_probe *probe = usb_link_probe(stlink->link);
+    const struct probe_options *options = stlink->live.request.options;
+    stlink->live.probe.name =
+        g_strdup_printf("%s (V%uJ%u) %s", probe->model, stlink->version.hardware,
+                        stlink->version.firmware, *probe->serial ? probe->serial : probe->path);
+    stlink->clock_khz = options->clock_khz ? options->clock_khz : probe->default_clock_khz;
+    if (!stlink_has(stlink->version, STLINK_SWD))
+        refuse_firmware(stlink, "speak SWD");
+    else if (options->access_port && !stlink_has(stlink->version, STLINK_ATTRIBUTES))
+        refuse_firmware(stlink, "use an access port other than 0");
+    else if (options->clock_khz && !stlink_has(stlink->version, STLINK_CLOCK))
+        refuse_firmware(stlink, "change its clock");
+    else
+        stlink_send(stlink, stlink_get_mode(), leave_mode);
+}
+
+static void note_version_v3(struct stlink *stlink)
+{
+    stlink->version = stlink_decode_version_v3(stlink->reply);
+    check_firmware(stlink);
+}
+
+static void note_version(struct stlink *stlink)
+{
+    stlink->version = stlink_decode_version(stlink->reply);
+    if (stlink->version.hardware >= 3)
+        stlink_send(stlink, stlink_get_version_v3(), note_version_v3);
+    else
+        check_firmware(stlink);
+}
+
+static void ask_version(void *context, const GError *error)
+{
+    struct stlink *stlink = context;
+    if (error)
+        live_finish(&stlink->live, g_error_copy(error));
+    else
+        stlink_send(stlink, stlink_get_version(), note_version);
+}
+
+void stlink_open(const struct probe_request *request)
+{
+    struct stlink *stlink = g_new0(struct stlink, 1);
+    live_init(&stlink->live, &stlink_operations, request);
+    stlink->live.transfer = stlink_transfer;
+    stlink->live.max_chunk = STLINK_MAX_MEMORY;
+    stlink->volts = -1;
+    stlink->link =
+        usb_link_open(request->loop, &stlink_family, request->argument, ask_version, stlink);
+}

@@ -1,0 +1,36 @@
+/* Bulk transfers to one USB device, on a libuv loop. Knows nothing of what they hold. */
+#ifndef PROBE_USB_LINK_H
+#define PROBE_USB_LINK_H
+
+#include "probe/usb/survey.h"
+
+struct usb_link;
+
+/*
+ * Selects a device as usb_survey_select() does, claims it and drops stale replies. Close the link
+ * whether or not that succeeds.
+ */
+struct usb_link *usb_link_open(uv_loop_t *loop, const struct usb_family *family,
+                               const char *selector, probe_done done, void *context);
+/* NULL unless the link has opened. */
+const struct usb_probe *usb_link_probe(const struct usb_link *link);
+
+struct usb_part {
+    uint8_t endpoint; /* its top bit gives the direction */
+    void *bytes;
+    size_t size; /* 0 to leave the part out */
+};
+
+/* `received` counts the bytes of the last part. Takes `error`, a PROBE_ERROR_LOST or NULL. */
+typedef void usb_exchanged(void *context, size_t received, GError *error);
+
+/* Queues both parts, of which one at least has a size. Several exchanges may be under way. */
+void usb_link_exchange(struct usb_link *link, struct usb_part first, struct usb_part second,
+                       unsigned limit_ms, usb_exchanged *exchanged, void *context);
+
+/* Has usb_link_close() reset the USB device, which cures one that has stopped answering. */
+void usb_link_plan_reset(struct usb_link *link);
+/* No exchange may be under way. Frees the link. */
+void usb_link_close(struct usb_link *link, probe_done done, void *context);
+
+#endif

@@ -56,3 +56,15 @@ void probe_answer(const struct probe_request *request, struct probe *probe, GErr
     *answer = (struct answer){*request, probe};
     probe_defer(request->loop, 0, deliver_answer, answer, error);
 }
+
+char *probe_excerpt(const char *text)
+{
+    enum {
+        MAX_EXCERPT = 240
+    };
+    char *excerpt = g_utf8_make_valid(text, (gssize)strnlen(text, MAX_EXCERPT));
+    for (char *letter = excerpt; *letter; letter++)
+        if (g_ascii_iscntrl(*letter))
+            *letter = ' ';
+    return g_strstrip(excerpt);
+}

@@ -16,6 +16,7 @@ struct probe_request {
 /* The request is the caller's: an opener copies it. */
 typedef void probe_opener(const struct probe_request *request);
 
+probe_opener cmsis_dap_open;
 probe_opener dump_open;
 probe_opener openocd_open;
 probe_opener stlink_open;
@@ -26,5 +27,8 @@ GError *probe_error_new(enum probe_error code, const char *format, ...) G_GNUC_P
 void probe_defer(uv_loop_t *loop, unsigned milliseconds, probe_done done, void *context,
                  GError *error);
 void probe_answer(const struct probe_request *request, struct probe *probe, GError *error);
+
+/* The start of what a device or a program said, fit for a terminal. */
+char *probe_excerpt(const char *text);
 
 #endif

@@ -84,6 +84,17 @@ void live_transferred(struct live_probe *live, GError *error)
     live->transfer(live);
 }
 
+bool live_retry(struct live_probe *live, unsigned *attempts, probe_done again)
+{
+    enum {
+        MAX_ATTEMPTS = 8
+    };
+    if (*attempts == MAX_ATTEMPTS)
+        return false;
+    probe_defer(live->request.loop, 1U << (*attempts)++, again, live, NULL);
+    return true;
+}
+
 static GError *span_fault(struct live_span span, const char *cause)
 {
     return probe_error_new(PROBE_ERROR_FAULT, "cannot %s %zu bytes at 0x%08" PRIx64 ": %s",

@@ -44,6 +44,9 @@ bool live_begin(struct live_probe *live, probe_done done, void *context);
 void live_finish(struct live_probe *live, GError *error);
 void live_transferred(struct live_probe *live, GError *error);
 
+/* Calls `again` on the probe after a pause that doubles with `*attempts`. False after 0.25 s. */
+bool live_retry(struct live_probe *live, unsigned *attempts, probe_done again);
+
 /* A PROBE_ERROR_FAULT for the current chunk. */
 GError *live_fault(const struct live_probe *live, const char *cause);
 

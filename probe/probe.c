@@ -7,6 +7,7 @@ static const struct {
     probe_opener *open;
 } kinds[] = {
     {"stlink", "stlink[:SERIAL]", stlink_open},
+    {"cmsis-dap", "cmsis-dap[:SERIAL]", cmsis_dap_open},
     {"openocd", "openocd[:HOST:PORT]", openocd_open},
     {"dump", "dump:FILE@ADDRESS", dump_open},
 };

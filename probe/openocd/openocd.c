@@ -260,7 +260,7 @@ static void greeted(void *context, const char *result, GError *error)
         fail_opening(openocd, error);
         return;
     }
-    g_autofree char *target = tcl_excerpt(result);
+    g_autofree char *target = probe_excerpt(result);
     const struct openocd_plan *plan = &openocd->plan;
     openocd->live.probe.name =
         plan->host ? g_strdup_printf("OpenOCD at %s:%u (%s)", plan->host, plan->port, target)

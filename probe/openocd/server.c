@@ -1,7 +1,5 @@
 #include "probe/openocd/server.h"
 
-#include "probe/openocd/tcl.h"
-
 #include <unistd.h>
 
 /* Port 0 has the kernel choose one, which OpenOCD then logs. */
@@ -45,7 +43,7 @@ static void end_start(struct openocd_server *server, GError *error)
 
 static void complain(struct openocd_server *server, const char *line)
 {
-    char *complaint = tcl_excerpt(line);
+    char *complaint = probe_excerpt(line);
     if (g_ptr_array_find_with_equal_func(server->complaints, complaint, g_str_equal, NULL)) {
         g_free(complaint);
         return;

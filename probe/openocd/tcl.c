@@ -12,7 +12,6 @@ enum {
     CONNECT_LIMIT_S = 10,
     MAX_MESSAGE = 1 << 20,
     MAX_TRACE = 64 << 20,
-    MAX_EXCERPT = 240,
 };
 
 struct tcl {
@@ -46,15 +45,6 @@ char *tcl_quote(const char *text)
             g_string_append_c(word, *text);
     }
     return g_string_free(g_string_append_c(word, '"'), false);
-}
-
-char *tcl_excerpt(const char *text)
-{
-    char *excerpt = g_utf8_make_valid(text, (gssize)strnlen(text, MAX_EXCERPT));
-    for (char *letter = excerpt; *letter; letter++)
-        if (g_ascii_iscntrl(*letter))
-            *letter = ' ';
-    return g_strstrip(excerpt);
 }
 
 static void reply(struct tcl *tcl, const char *result, GError *error)
@@ -104,7 +94,7 @@ static void handle_message(struct tcl *tcl, const char *message)
     } else if (tcl->replied && g_str_has_prefix(message, "profd 0 ")) {
         reply(tcl, message + strlen("profd 0 "), NULL);
     } else if (tcl->replied && g_str_has_prefix(message, "profd 1 ")) {
-        g_autofree char *excerpt = tcl_excerpt(message + strlen("profd 1 "));
+        g_autofree char *excerpt = probe_excerpt(message + strlen("profd 1 "));
         reply(tcl, NULL, probe_error_new(PROBE_ERROR_FAULT, "%s", excerpt));
     } else {
         lose(tcl, "sent something unexpected; is that its Tcl port?");

@@ -23,7 +23,5 @@ void tcl_close(struct tcl *tcl, probe_done done, void *context);
 
 /* One Tcl word that stands for exactly `text`. */
 char *tcl_quote(const char *text);
-/* The start of what OpenOCD said, fit for a terminal. */
-char *tcl_excerpt(const char *text);
 
 #endif

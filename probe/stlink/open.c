@@ -24,8 +24,9 @@ static bool recognise(struct usb_probe *probe)
             continue;
         const char *model = models[i].model;
         probe->model = g_strconcat("ST-Link ", model, NULL);
-        probe->endpoints = g_str_equal(model, "V2") ? (struct usb_endpoints){0, 0x02, 0x81, 0x83}
-                                                    : (struct usb_endpoints){0, 0x01, 0x81, 0x82};
+        probe->endpoints = g_str_equal(model, "V2")
+                               ? (struct usb_endpoints){.out = 0x02, .in = 0x81, .trace = 0x83}
+                               : (struct usb_endpoints){.out = 0x01, .in = 0x81, .trace = 0x82};
         probe->default_clock_khz = g_str_equal(model, "V3") ? V3_CLOCK_KHZ : V2_CLOCK_KHZ;
         if (g_str_equal(model, "V1"))
             probe->unsupported = "is too old for profd to drive; run OpenOCD on it, and join that "

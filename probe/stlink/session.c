@@ -38,9 +38,7 @@ static void answered(void *context, size_t received, GError *error)
         stlink->command.has_status ? stlink_outcome_of(stlink->reply[0]) : STLINK_OK;
     if (outcome == STLINK_OK)
         stlink->next(stlink);
-    else if (outcome == STLINK_WAIT && stlink->waits < MAX_WAITS)
-        probe_defer(stlink->live.request.loop, 1U << stlink->waits++, transmit, stlink, NULL);
-    else
+    else if (outcome != STLINK_WAIT || !live_retry(&stlink->live, &stlink->waits, transmit))
         lose_target(stlink, stlink->reply[0]);
 }
 
@@ -91,10 +89,9 @@ static void check_memory_status(struct stlink *stlink)
 {
     stlink->memory_status = stlink->reply[0];
     enum stlink_outcome outcome = stlink_outcome_of(stlink->memory_status);
-    if (outcome == STLINK_WAIT && stlink->memory_waits < MAX_WAITS)
-        probe_defer(stlink->live.request.loop, 1U << stlink->memory_waits++, move_words, stlink,
-                    NULL);
-    else if (outcome == STLINK_FAILED)
+    if (outcome == STLINK_WAIT && live_retry(&stlink->live, &stlink->memory_waits, move_words))
+        return;
+    if (outcome == STLINK_FAILED)
         lose_target(stlink, stlink->memory_status);
     else if (outcome != STLINK_OK && stlink_has(stlink->version, STLINK_DEBUG_PORT))
         stlink_send(stlink, stlink_read_debug_port(DP_CONTROL), check_debug_power);

@@ -5,7 +5,7 @@ enum {
     MAX_DESCRIPTOR = 255
 };
 
-const struct usb_family *const usb_debug_families[] = {&stlink_family, NULL};
+const struct usb_family *const usb_debug_families[] = {&stlink_family, &cmsis_dap_family, NULL};
 
 static void usb_probe_free(void *pointer)
 {

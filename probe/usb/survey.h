@@ -10,7 +10,8 @@ struct usb_endpoints {
     uint8_t interface;
     uint8_t out;
     uint8_t in;
-    uint8_t trace; /* 0 if there is none */
+    uint8_t trace;        /* 0 if there is none */
+    uint16_t packet_size; /* of `in`; 0 if the family needs none */
 };
 
 struct usb_probe {
@@ -36,6 +37,7 @@ struct usb_family {
 };
 
 extern const struct usb_family stlink_family;
+extern const struct usb_family cmsis_dap_family;
 /* All debug probes that profd drives itself; ends with NULL. */
 extern const struct usb_family *const usb_debug_families[];
 

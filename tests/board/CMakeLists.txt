@@ -5,4 +5,4 @@ add_executable(virtual-board ${board_sources} ${PROJECT_SOURCE_DIR}/daemon/error
 target_link_libraries(virtual-board PRIVATE PkgConfig::BOARD)
 
 # Runs once for every emulated instruction.
-set_source_files_properties(target/core.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+set_source_files_properties(target/core.c PROPERTIES COMPILE_OPTIONS "-O2")

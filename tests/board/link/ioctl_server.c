@@ -108,6 +108,8 @@ static int on_connection(int socket, GIOCondition condition, void *context)
         struct ioctl_client *client = g_new(struct ioctl_client, 1);
         *client = (struct ioctl_client){server, connection, .unsent = g_byte_array_new()};
         client->watch = g_unix_fd_add(connection, G_IO_IN | G_IO_HUP, on_request, client);
+        /* Otherwise GLib spends system calls on each request to block the source. */
+        g_source_set_can_recurse(g_main_context_find_source_by_id(NULL, client->watch), true);
         server->clients = g_list_prepend(server->clients, client);
     }
     return G_SOURCE_CONTINUE;

@@ -8,6 +8,7 @@
 #include <linux/usbdevice_fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define SETUP_SIZE 8
@@ -46,9 +47,9 @@ static void free_transfer(struct transfer *transfer)
 static void update_signal(struct usbfs *usbfs)
 {
     bool reapable = usbfs->done.length;
-    char byte = 0;
-    if (reapable != usbfs->signalled &&
-        (reapable ? read(usbfs->fifo, &byte, 1) : write(usbfs->fifo, &byte, 1)) == 1)
+    /* umockdev wraps read() and write() in more system calls. */
+    struct iovec byte = {&(char){0}, 1};
+    if (reapable != usbfs->signalled && (reapable ? readv : writev)(usbfs->fifo, &byte, 1) == 1)
         usbfs->signalled = reapable;
 }
 

@@ -117,7 +117,7 @@ static void count(struct core *core, uint32_t address, uint64_t times)
         core->executed[(address & ~FLASH_BASE) / 2] += times;
 }
 
-static uint32_t fetch(struct target *target, uint32_t address)
+static inline uint32_t fetch(struct target *target, uint32_t address)
 {
     if (G_LIKELY(address - FLASH_BASE < FLASH_SIZE))
         return *(const uint16_t *)(target->flash + (address - FLASH_BASE));

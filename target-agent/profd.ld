@@ -37,6 +37,21 @@ profd_bitmap_entry = profd_bitmap_size ? ((6 << 26) | profd_bitmap_size) : 0;
 profd_llvm_bytes = ((ALIGNOF(__llvm_prf_cnts) == 1) && (profd_llvm_size != 0)) ? 1 : 0;
 profd_ones_start = profd_llvm_bytes ? ABSOLUTE(profd_llvm_start) : ABSOLUTE(profd_llvm_end);
 
+/* Empty unless profd_poll() is in the firmware. The mailbox grows with the counters. */
+profd_counters_size = profd_gcc_size + profd_bitmap_size + profd_llvm_size;
+profd_buffer_size = MIN(MIN(320 + (profd_counters_size / 4), 1024 + (profd_counters_size / 16)), 4088);
+.profd.poll (NOLOAD) :
+{
+  . = ALIGN(8);
+  profd_poll_state = .;
+  *(.bss.profd_poll.state)
+  profd_mailbox = .;
+} > @RAM@
+
+profd_mailbox_size = ABSOLUTE(profd_mailbox - profd_poll_state) ? (8 + (profd_buffer_size / 4) * 4) : 0;
+profd_mailbox_entry = (7 << 26) | profd_mailbox_size;
+profd_doorbell = ABSOLUTE(profd_mailbox) + profd_mailbox_size - 4;
+
 /* Metadata stays in the ELF, and takes neither flash nor RAM. Tools look for these names. */
 __llvm_prf_data 0 (INFO) : { *(__llvm_prf_data) }
 __llvm_prf_names 0 (INFO) : { KEEP(*(__llvm_prf_names)) }
@@ -59,6 +74,7 @@ __llvm_covfun 0 (INFO) : { KEEP(*(__llvm_covfun)) }
 {
   profd_regions = .;
   KEEP(*(.profd.regions))
+  *(.profd.regions.*)
   LONG((1 << 26) | (profd_image_end - ORIGIN(@FLASH@)))
   LONG(ORIGIN(@FLASH@))
   LONG((2 << 26) | profd_build_id_size)
@@ -79,7 +95,7 @@ profd_table_size = ABSOLUTE(profd_regions_optional - profd_regions) + 4
 
 .profd.block (NOLOAD) : ALIGN(4)
 {
-  profd_ones_end = .;
+  . += profd_mailbox_size;
   KEEP(*(.bss.profd_block.header))
   . += profd_table_size;
   profd_block_end = .;

@@ -4,7 +4,7 @@
 #include "profd_internal.h"
 
 /* From profd.ld. All stores are volatile, or the compiler would call memset() and memcpy(). */
-extern volatile uint32_t profd_zeros_start[], profd_ones_start[], profd_ones_end[];
+extern volatile uint32_t profd_zeros_start[], profd_ones_start[], profd_llvm_end[];
 extern volatile uint32_t profd_block_end[];
 extern const uint32_t profd_build_id[], profd_build_id_end[];
 
@@ -31,8 +31,10 @@ PROFD_SMALL void profd_start(void)
     volatile uint32_t *word = profd_zeros_start;
     while ((uintptr_t)word < (uintptr_t)profd_ones_start)
         *word++ = 0;
-    while ((uintptr_t)word < (uintptr_t)profd_ones_end)
+    while ((uintptr_t)word < (uintptr_t)profd_llvm_end)
         *word++ = UINT32_MAX;
+    while ((uintptr_t)word < (uintptr_t)profd_block_end)
+        *word++ = 0;
     PROFD_RESTORE_INTERRUPTS(saved);
 }
 
@@ -61,14 +63,11 @@ PROFD_SMALL void profd_init(void)
     while ((uintptr_t)to < (uintptr_t)profd_block_end)
         *to++ = *from++;
 
-    int has_id = (uintptr_t)profd_build_id < (uintptr_t)profd_build_id_end;
-    profd_block.build_id[0] = has_id ? profd_build_id[0] : 0;
-    profd_block.build_id[1] = has_id ? profd_build_id[1] : 0;
+    if ((uintptr_t)profd_build_id < (uintptr_t)profd_build_id_end) {
+        profd_block.build_id[0] = profd_build_id[0];
+        profd_block.build_id[1] = profd_build_id[1];
+    }
     profd_block.magic[1] = PROFD_BLOCK_VERSION << 24 | PROFD_BLOCK_MAGIC_1;
     PROFD_BARRIER();
     profd_block.magic[0] = PROFD_BLOCK_MAGIC_0;
-}
-
-PROFD_SMALL void profd_poll(void)
-{
 }

@@ -19,6 +19,7 @@ enum profd_region_kind {
     PROFD_REGION_GCC_COUNTERS = 4,  /* u64 counts, or bit sets, that only grow */
     PROFD_REGION_LLVM_FLAGS = 5,    /* bytes that start at 0xff and fall to 0 when hit */
     PROFD_REGION_LLVM_BITMAP = 6,   /* MC/DC bits that start at 0 and stay set */
+    PROFD_REGION_MAILBOX = 7,       /* where profd_poll() takes requests; see below */
 };
 
 #define PROFD_REGION_KIND_SHIFT 26
@@ -40,5 +41,15 @@ struct profd_block {
     uint32_t original;
     /* struct profd_region regions[] follow. */
 };
+
+/*
+ * The mailbox is a status word, a buffer and a doorbell word. The host writes a request that ends
+ * at the doorbell, and the doorbell last; the agent writes the reply from the buffer's start. Both
+ * words hold the request's sequence number, and a size in bytes: of the request, or of the reply so
+ * far.
+ */
+#define PROFD_MAILBOX_SEQUENCE 0xffff0000u
+#define PROFD_MAILBOX_DONE 0x8000u /* in the status */
+#define PROFD_MAILBOX_SIZE 0x7fffu
 
 #endif

@@ -127,7 +127,7 @@ static const char *mode_flags(const struct recipe *recipe, bool link)
     GStatBuf program;
     cr_assert(g_stat(PROFD, &program) == 0);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    add_all(words, WORDS(PROFD, "flags", none ? "coverage" : recipe->mode, "--cc", recipe->compiler,
+    add_all(words, WORDS((PROFD), "flags", none ? "coverage" : recipe->mode, "--cc", recipe->compiler,
                          link ? "--link" : NULL));
     return cached(words, text("%ld.%ld", program.st_mtim.tv_sec, program.st_mtim.tv_nsec), NULL);
 }
@@ -227,7 +227,7 @@ static void add_target_link(GPtrArray *words, const struct build *build)
     add_linker(words, build);
     add_objects(words, build);
     add_all(words, WORDS("-nostdlib", "-Wl,-z,noexecstack", "-L",
-                         recipe->no_agent ? PROGRAMS "/no_agent" : build->agent, "-L", PROGRAMS,
+                         recipe->no_agent ? PROGRAMS "/no_agent" : build->agent, "-L", (PROGRAMS),
                          "-T", text(PROGRAMS "/%s", build->cpu->script)));
     add_split(words, mode_flags(recipe, true));
     for (unsigned i = words->len; i-- > 0;)

@@ -1,4 +1,5 @@
-/* The target's side: answers a request for counters, in steps. It keeps nothing between requests. */
+/* The target's side: answers a request for counters, in steps. It keeps nothing between requests.
+ */
 #ifndef PROTOCOL_PACKER_H
 #define PROTOCOL_PACKER_H
 

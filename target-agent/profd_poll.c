@@ -11,7 +11,7 @@ extern volatile uint32_t profd_zeros_start[], profd_mailbox[], profd_doorbell[];
 extern const char profd_mailbox_entry[];
 
 /* The region table's entry. Its first word is known only to the linker. */
-static const volatile void *const volatile region[2]
+static const volatile void *const region[2]
     __attribute__((section(".profd.regions.mailbox"))) = {profd_mailbox_entry, profd_mailbox};
 
 static struct {
@@ -57,8 +57,9 @@ static PROFD_UNMEASURED void accept(uint32_t doorbell)
     if (size > room - PROFD_CHECK_SIZE)
         size = 0;
 
-    /* Reading the entry is what keeps it from --gc-sections. */
-    state.packer.size = (uint32_t)((uintptr_t)region[1] - (uintptr_t)profd_zeros_start);
+    /* Keeps the entry from --gc-sections for as long as this code is kept. */
+    __asm__ volatile("" : : "r"(region));
+    state.packer.size = (uint32_t)((uintptr_t)profd_mailbox - (uintptr_t)profd_zeros_start);
     state.packer.memory = profd_zeros_start;
     state.packer.address = (uint32_t)(uintptr_t)profd_zeros_start;
     state.packer.copy_at_once = copy_at_once;

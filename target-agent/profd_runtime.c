@@ -12,31 +12,45 @@ __attribute__((used)) PROFD_UNMEASURED void profd_ignore(void)
 
 #ifdef __clang__
 
-uint64_t profd_atomic_add(uint64_t *counter, uint64_t step);
+/* Defines a function that stores `after` in place of `before`, which it returns, at one instant. */
+#define ATOMIC_UPDATE(type, name, after, ...)                                                      \
+    type name(__VA_ARGS__);                                                                        \
+    __attribute__((used)) PROFD_UNMEASURED type name(__VA_ARGS__)                                  \
+    {                                                                                              \
+        uintptr_t saved;                                                                           \
+        PROFD_MASK_INTERRUPTS(saved);                                                              \
+        type before = *place;                                                                      \
+        *place = (after);                                                                          \
+        PROFD_RESTORE_INTERRUPTS(saved);                                                           \
+        return before;                                                                             \
+    }
 
-__attribute__((used)) PROFD_UNMEASURED uint64_t profd_atomic_add(uint64_t *counter, uint64_t step)
+ATOMIC_UPDATE(uint64_t, profd_atomic_add, before + step, uint64_t *place, uint64_t step)
+
+/* The optimiser turns the addition of a zero into one of these, by version. */
+#if __clang_major__ >= 16
+ATOMIC_UPDATE(uint64_t, profd_atomic_or, before | bits, uint64_t *place, uint64_t bits)
+#endif
+#if __clang_major__ <= 15 && defined(__arm__)
+ATOMIC_UPDATE(uint64_t, profd_atomic_swap, before == expected ? wanted : before, uint64_t *place,
+              uint64_t expected, uint64_t wanted)
+#endif
+#if __clang_major__ <= 16 && (__clang_major__ >= 15 || !defined(__arm__))
+uint64_t profd_atomic_load(const uint64_t *place);
+
+__attribute__((used)) PROFD_UNMEASURED uint64_t profd_atomic_load(const uint64_t *place)
 {
     uintptr_t saved;
     PROFD_MASK_INTERRUPTS(saved);
-    uint64_t before = *counter;
-    *counter = before + step;
+    uint64_t value = *place;
     PROFD_RESTORE_INTERRUPTS(saved);
-    return before;
+    return value;
 }
+#endif
 
 /* MC/DC sets its bits with this, on processors that have no atomic instructions. */
-#if __GCC_ATOMIC_CHAR_LOCK_FREE != 2
-uint8_t profd_atomic_or(uint8_t *bits, uint8_t mask);
-
-__attribute__((used)) PROFD_UNMEASURED uint8_t profd_atomic_or(uint8_t *bits, uint8_t mask)
-{
-    uintptr_t saved;
-    PROFD_MASK_INTERRUPTS(saved);
-    uint8_t before = *bits;
-    *bits = before | mask;
-    PROFD_RESTORE_INTERRUPTS(saved);
-    return before;
-}
+#if __clang_major__ >= 18 && __GCC_ATOMIC_CHAR_LOCK_FREE != 2
+ATOMIC_UPDATE(uint8_t, profd_atomic_or_byte, before | bits, uint8_t *place, uint8_t bits)
 #endif
 
 /*

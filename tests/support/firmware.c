@@ -127,8 +127,8 @@ static const char *mode_flags(const struct recipe *recipe, bool link)
     GStatBuf program;
     cr_assert(g_stat(PROFD, &program) == 0);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    add_all(words, WORDS((PROFD), "flags", none ? "coverage" : recipe->mode, "--cc", recipe->compiler,
-                         link ? "--link" : NULL));
+    add_all(words, WORDS((PROFD), "flags", none ? "coverage" : recipe->mode, "--cc",
+                         recipe->compiler, link ? "--link" : NULL));
     return cached(words, text("%ld.%ld", program.st_mtim.tv_sec, program.st_mtim.tv_nsec), NULL);
 }
 

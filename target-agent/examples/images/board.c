@@ -4,7 +4,11 @@
 #include <string.h>
 
 #define SYSTICK ((volatile uint32_t *)0xe000e010)
-enum { CONTROL, RELOAD, CURRENT };
+enum {
+    CONTROL,
+    RELOAD,
+    CURRENT
+};
 #define ENABLE_ON_CORE_CLOCK 5U
 #define HAS_WRAPPED (1U << 16)
 

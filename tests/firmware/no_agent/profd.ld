@@ -12,6 +12,10 @@ __llvm_prf_cnts : ALIGN(8)
 } > RAM AT> FLASH
 counters_load = LOADADDR(__llvm_prf_cnts);
 
+/* These stand for the addition of a zero. */
+PROVIDE(__atomic_fetch_or_8 = profd_init);
+PROVIDE(__sync_val_compare_and_swap_8 = profd_init);
+
 __llvm_prf_bits (NOLOAD) :
 {
   bitmap_start = .;

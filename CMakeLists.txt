@@ -28,6 +28,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   jansson
   libdw
   libelf
+  libsystemd
   libusb-1.0
   libuv
   libzstd

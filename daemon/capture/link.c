@@ -5,6 +5,7 @@ struct link {
     const struct probe_options *options;
     struct probe *probe;
     bool image;
+    unsigned operations;
 
     GMutex mutex;
     GCond finished;
@@ -20,6 +21,7 @@ static void on_done(void *context, const GError *error)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&link->mutex);
     link->error = error ? g_error_copy(error) : NULL;
     link->busy = false;
+    link->operations++;
     g_cond_signal(&link->finished);
 }
 
@@ -56,6 +58,11 @@ static void on_doorbell_closed(uv_handle_t *doorbell)
 void link_free(struct link *link)
 {
     uv_close((uv_handle_t *)&link->doorbell, on_doorbell_closed);
+}
+
+unsigned link_operations(const struct link *link)
+{
+    return link->operations;
 }
 
 bool link_call(struct link *link, link_operation start, void *argument, GError **error)

@@ -14,6 +14,9 @@ struct link;
 struct link *link_new(uv_loop_t *loop, const struct probe_options *options);
 void link_free(struct link *link);
 
+/* How many operations have ended; for the loop's thread, to see that capture is alive. */
+unsigned link_operations(const struct link *link);
+
 /* Opening an open link and closing a closed one do nothing. Errors are of PROBE_ERROR. */
 bool link_open(struct link *link, GError **error);
 void link_close(struct link *link);

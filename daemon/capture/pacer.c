@@ -36,12 +36,19 @@ bool pacer_stopped(struct pacer *pacer)
     return pacer->stopped;
 }
 
+bool pacer_is_waiting(struct pacer *pacer)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pacer->mutex);
+    return pacer->waiting;
+}
+
 bool pacer_wait(struct pacer *pacer, int64_t deadline)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pacer->mutex);
-    while (!pacer->woken && !pacer->stopped)
-        if (!g_cond_wait_until(&pacer->changed, &pacer->mutex, deadline))
-            return true;
-    pacer->woken = false;
-    return false;
+    bool expired = false;
+    pacer->waiting = true;
+    while (!pacer->woken && !pacer->stopped && !expired)
+        expired = !g_cond_wait_until(&pacer->changed, &pacer->mutex, deadline);
+    pacer->waiting = pacer->woken = false;
+    return expired;
 }

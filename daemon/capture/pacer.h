@@ -8,6 +8,7 @@
 struct pacer {
     GMutex mutex;
     GCond changed;
+    bool waiting;
     bool woken;
     bool stopped;
 };
@@ -20,6 +21,7 @@ void pacer_wake(struct pacer *pacer);
 /* Ends every wait from now on. */
 void pacer_stop(struct pacer *pacer);
 bool pacer_stopped(struct pacer *pacer);
+bool pacer_is_waiting(struct pacer *pacer);
 
 /* Waits until `deadline` on g_get_monotonic_time()'s clock. False if the wait was ended early. */
 bool pacer_wait(struct pacer *pacer, int64_t deadline);

@@ -9,6 +9,7 @@
 
 /* A reset may cost one try and another reset the next. More is a board in a reset loop. */
 #define MAX_TRIES 3
+#define LEAST_CLOCK_STEP G_TIME_SPAN_SECOND
 
 struct recorder {
     struct link *link;
@@ -26,10 +27,16 @@ struct recorder {
 
     bool counters_fell; /* with no token: the next attachment is to a new boot */
     int64_t last_boot;
-    char *gap_cause; /* NULL while recording runs */
+    int64_t clock_offset; /* of UTC from the monotonic clock */
+    char *gap_cause;      /* NULL while recording runs */
     int64_t gap_time_us;
     bool gap_stored;
 };
+
+static int64_t clock_offset(void)
+{
+    return g_get_real_time() - g_get_monotonic_time();
+}
 
 struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct store *store,
                               const char *const *elf_paths, struct status *status)
@@ -41,6 +48,7 @@ struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct sto
                                   .status = status,
                                   .attach.elf_paths = elf_paths,
                                   .snapshot = snapshot_new(),
+                                  .clock_offset = clock_offset(),
                                   .gap_cause = g_strdup("profd was not running"),
                                   .gap_time_us = g_get_real_time()};
     return recorder;
@@ -147,6 +155,32 @@ static bool store_gap(struct recorder *recorder, GError **error)
     return !*error;
 }
 
+/* A gap keeps its first cause. */
+static void open_gap(struct recorder *recorder, const char *cause)
+{
+    if (recorder->gap_cause)
+        return;
+    recorder->gap_cause = g_strdup(cause);
+    recorder->gap_time_us = g_get_real_time();
+    recorder->gap_stored = false;
+    /* If the disk is the cause, the gap is stored with the next snapshot. */
+    g_autoptr(GError) deferred = NULL;
+    store_gap(recorder, &deferred);
+}
+
+/* Times on the two sides of a step cannot be compared, so it stands in the log. */
+static void notice_clock_step(struct recorder *recorder)
+{
+    int64_t step = clock_offset() - recorder->clock_offset;
+    recorder->clock_offset += step;
+    if (ABS(step) < LEAST_CLOCK_STEP)
+        return;
+    g_autofree char *cause = g_strdup_printf("the host's clock jumped by %+.1f s, or it slept",
+                                             (double)step / G_TIME_SPAN_SECOND);
+    status_notice(recorder->status, "%s", cause);
+    open_gap(recorder, cause);
+}
+
 static void announce(struct recorder *recorder)
 {
     const struct target *target = recorder->target;
@@ -201,21 +235,19 @@ static int64_t take_snapshot(struct recorder *recorder, GError **error)
     return 0;
 }
 
+void recorder_release(struct recorder *recorder, const char *cause)
+{
+    detach(recorder);
+    link_close(recorder->link);
+    open_gap(recorder, cause);
+}
+
 int64_t recorder_snapshot(struct recorder *recorder, GError **error)
 {
+    notice_clock_step(recorder);
     int64_t number = take_snapshot(recorder, error);
-    if (number != 0)
-        return number;
-    detach(recorder);
-    /* A target that lost power needs its debug port started again, and shows only as a fault. */
-    link_close(recorder->link);
-    if (!recorder->gap_cause) {
-        recorder->gap_cause = g_strdup((*error)->message);
-        recorder->gap_time_us = g_get_real_time();
-        recorder->gap_stored = false;
-        /* If the disk is the cause, the gap is stored with the next snapshot. */
-        g_autoptr(GError) deferred = NULL;
-        store_gap(recorder, &deferred);
-    }
-    return 0;
+    /* Closing too: a target that lost power needs its debug port started again. */
+    if (number == 0)
+        recorder_release(recorder, (*error)->message);
+    return number;
 }

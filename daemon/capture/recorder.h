@@ -22,4 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
  */
 int64_t recorder_snapshot(struct recorder *recorder, GError **error);
 
+/* Closes the probe until the next snapshot, and logs the gap. */
+void recorder_release(struct recorder *recorder, const char *cause);
+
 #endif

@@ -4,8 +4,14 @@
 
 #include "daemon/capture/link.h"
 #include "daemon/capture/pacer.h"
-#include "daemon/error.h"
+#include "daemon/capture/request.h"
+#include "daemon/store/store.h"
 
+/* The marks that `profd run` leaves around its command. */
+#define RUN_START_MARK "run-start"
+#define RUN_END_MARK "run-end"
+
+/* What the user asked for. */
 struct plan {
     struct probe_options probe;
     const char *store_path;
@@ -14,9 +20,20 @@ struct plan {
     int64_t count;       /* 0: no limit */
     int64_t duration_us; /* from the first snapshot; 0: no limit */
     bool wait;           /* for a probe or firmware that is not there at the start */
+    char **command;      /* to record around, or NULL */
+};
+
+/* What the capture thread works with. */
+struct capture {
+    const struct plan *plan;
+    struct store *store;
+    struct link *link;
+    struct pacer *pacer;
+    GAsyncQueue *requests; /* of struct request */
+    uv_async_t *started;   /* sent once: after the first snapshot, or the first try if waiting */
 };
 
 /* Runs on the capture thread. A stop takes one last snapshot. */
-bool schedule_run(const struct plan *plan, struct link *link, struct pacer *pacer, GError **error);
+bool schedule_run(const struct capture *capture, GError **error);
 
 #endif

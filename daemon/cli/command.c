@@ -28,7 +28,7 @@ static size_t name_position(char **arguments)
     return g_str_equal(arguments[0], "--store") && arguments[1] ? 2 : 0;
 }
 
-bool command_dispatch(char **arguments, GError **error)
+bool command_dispatch(char **arguments, int *exit_status, GError **error)
 {
     if (!arguments[0])
         return fail_usage(error, "nothing to do; try `profd --probe stlink` or `profd --help`");
@@ -56,6 +56,7 @@ bool command_dispatch(char **arguments, GError **error)
     invocation.arguments = (char **)rest->pdata;
 
     bool done = invocation.command->run(&invocation, error);
+    *exit_status = invocation.exit_status;
     g_strfreev(invocation.operands);
     g_free(invocation.store_path);
     return done || !*error;
@@ -81,7 +82,7 @@ bool command_parse(struct invocation *invocation, const GOptionEntry *options, G
     gboolean help = false;
     const GOptionEntry common[] = {
         {"store", 0, 0, G_OPTION_ARG_FILENAME, &invocation->store_path,
-         "The store (default: profd.db)", "FILE"},
+         "The store (default: $PROFD_STORE, or profd.db)", "FILE"},
         {"help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &invocation->operands, NULL, NULL},
         G_OPTION_ENTRY_NULL,
@@ -108,8 +109,9 @@ bool command_parse(struct invocation *invocation, const GOptionEntry *options, G
         g_print("%s", text);
         return false;
     }
+    const char *usual = g_getenv("PROFD_STORE");
     if (!invocation->store_path)
-        invocation->store_path = g_strdup("profd.db");
+        invocation->store_path = g_strdup(usual && *usual ? usual : "profd.db");
     return check_operands(invocation, error);
 }
 

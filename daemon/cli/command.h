@@ -16,6 +16,7 @@ struct invocation {
     /* Set by command_parse(): what is left after the options, and the value of --store. */
     char **operands;
     char *store_path;
+    int exit_status; /* a command may set its own; with 0, its error decides */
 };
 
 struct command {
@@ -27,8 +28,8 @@ struct command {
     bool (*run)(struct invocation *invocation, GError **error);
 };
 
-/* Picks the command that `arguments` names, and runs it. */
-bool command_dispatch(char **arguments, GError **error);
+/* Picks the command that `arguments` names, and runs it. It may set `exit_status`. */
+bool command_dispatch(char **arguments, int *exit_status, GError **error);
 
 /*
  * Parses `options` (may be NULL), --store and --help. Returns false when the command must stop:

@@ -3,6 +3,9 @@
 // clang-format off
 const struct command *const commands[] = {
     &record_command,
+    &run_command,
+    &mark_command,
+    &borrow_command,
     &init_command,
     &flags_command,
     &log_command,

@@ -3,11 +3,14 @@
 
 #include "daemon/cli/command.h"
 
+extern const struct command borrow_command;
 extern const struct command export_command;
 extern const struct command flags_command;
 extern const struct command init_command;
 extern const struct command log_command;
+extern const struct command mark_command;
 extern const struct command record_command;
+extern const struct command run_command;
 extern const struct command probes_command;
 
 /* In the order of `profd --help`; ends with NULL. */

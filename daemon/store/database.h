@@ -10,6 +10,8 @@ struct store {
     sqlite3 *database;
     char *path;
     int recorder_lock; /* a descriptor, or -1 */
+    bool created;
+    bool discard;
 };
 
 typedef sqlite3_stmt Query;

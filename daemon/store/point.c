@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#define MAX_NAME 1000
+
 static bool parse_time(const char *text, int64_t *time_us)
 {
     int64_t age = 0;
@@ -54,4 +56,19 @@ bool point_resolve(struct store *store, const char *point, int64_t *snapshot, GE
                 "'%s' is no mark, snapshot number, ISO 8601 time or age such as 5m; "
                 "`profd log` lists the marks",
                 point);
+}
+
+bool mark_name_check(const char *name, GError **error)
+{
+    if (strlen(name) > MAX_NAME || !g_utf8_validate(name, -1, NULL) ||
+        !g_regex_match_simple("^\\P{Cc}+\\z", name, 0, 0))
+        return fail_usage(error, "a mark's name is 1 to %d bytes of UTF-8 text on one line",
+                          MAX_NAME);
+    int64_t value = 0;
+    if (g_ascii_string_to_signed(name, 10, 0, INT64_MAX, &value, NULL) || parse_time(name, &value))
+        return fail_usage(error,
+                          "--since would take '%s' for a snapshot number, a time or an age; "
+                          "put a word before it",
+                          name);
+    return true;
 }

@@ -9,4 +9,7 @@
  */
 bool point_resolve(struct store *store, const char *point, int64_t *snapshot, GError **error);
 
+/* Refuses, as bad usage, a name that could not serve as a POINT. */
+bool mark_name_check(const char *name, GError **error);
+
 #endif

@@ -11,6 +11,7 @@
 /* The kernel drops this lock with its process, so a killed recorder leaves nothing stale. */
 static bool lock_for_recording(struct store *store, GError **error)
 {
+    store->created = !g_file_test(store->path, G_FILE_TEST_EXISTS);
     int descriptor = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return fail(error, "cannot open the store %s: %s; name another with --store", store->path,
@@ -49,6 +50,8 @@ static bool open_database(struct store *store, GError **error)
 static void release(struct store *store)
 {
     sqlite3_close(store->database);
+    if (store->discard)
+        unlink(store->path);
     /* Last, because closing any descriptor of a file drops SQLite's own locks on it. */
     if (store->recorder_lock >= 0)
         close(store->recorder_lock);
@@ -81,6 +84,15 @@ void store_close(struct store *store)
         sqlite3_exec(store->database, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
     }
     release(store);
+}
+
+void store_discard_if_unused(struct store *store)
+{
+    int64_t boots = 0;
+    g_autoptr(GError) error = NULL;
+    store->discard = store->created &&
+                     query_run(store, &boots, &error, "SELECT count(*) FROM boot", "") &&
+                     boots == 0;
 }
 
 const char *store_path(const struct store *store)

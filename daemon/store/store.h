@@ -19,6 +19,9 @@ void store_close(struct store *store);
 typedef struct store Store;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
+/* Has store_close() remove the file, if this handle created it and stored no boot in it. */
+void store_discard_if_unused(struct store *store);
+
 const char *store_path(const struct store *store);
 bool store_is_writable(const struct store *store);
 

@@ -99,6 +99,12 @@ int64_t boot_writer_append(struct boot_writer *writer, const struct snapshot *sn
     return writer->last;
 }
 
+bool store_add_mark(struct store *store, const char *name, int64_t snapshot, GError **error)
+{
+    return query_run(store, NULL, error, "INSERT INTO mark (name, snapshot) VALUES (?, ?)", "ti",
+                     name, snapshot);
+}
+
 bool store_add_gap(struct store *store, int64_t time_us, const char *cause, GError **error)
 {
     return query_run(store, NULL, error,

@@ -33,6 +33,8 @@ const uint8_t *boot_writer_image(const struct boot_writer *writer);
 int64_t boot_writer_append(struct boot_writer *writer, const struct snapshot *snapshot,
                            GError **error);
 
+bool store_add_mark(struct store *store, const char *name, int64_t snapshot, GError **error);
+
 /* Notes that recording broke off after the last snapshot. An empty store takes no gap. */
 bool store_add_gap(struct store *store, int64_t time_us, const char *cause, GError **error);
 

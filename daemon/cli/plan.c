@@ -1,0 +1,78 @@
+#include "daemon/cli/plan.h"
+
+#include "daemon/times.h"
+
+#define MAX_ACCESS_PORT 255
+
+void plan_options_clear(struct plan_options *options)
+{
+    g_free(options->spec);
+    g_strfreev(options->elf_paths);
+    g_strfreev(options->openocd_config);
+    g_free(options->every);
+}
+
+static bool check_options(const struct plan_options *options, GError **error)
+{
+    if (!options->spec)
+        return fail_usage(error, "name a probe, as in `--probe stlink`; `profd probes` lists them");
+    if (options->access_port < 0 || options->access_port > MAX_ACCESS_PORT)
+        return fail_usage(error, "--access-port takes a number from 0 to %d", MAX_ACCESS_PORT);
+    if (options->clock_khz < 0)
+        return fail_usage(error, "--clock takes a frequency in kHz");
+    return true;
+}
+
+/* Before the probe is touched, and even if the board turns out to run another of them. */
+static bool check_elves(char **paths, GError **error)
+{
+    for (; paths && *paths; paths++) {
+        g_autoptr(Firmware) firmware = firmware_load(*paths, error);
+        if (!firmware)
+            return false;
+    }
+    return true;
+}
+
+static bool make_plan(struct plan_options *options, const char *store_path, GError **error)
+{
+    options->plan = (struct plan){
+        .probe = {.spec = options->spec,
+                  .access_port = (unsigned)options->access_port,
+                  .clock_khz = (unsigned)options->clock_khz,
+                  .openocd_config = (const char *const *)options->openocd_config},
+        .store_path = store_path,
+        .elf_paths = (const char *const *)options->elf_paths,
+        .interval_us = G_TIME_SPAN_SECOND,
+        .wait = options->wait,
+    };
+    return check_options(options, error) &&
+           duration_parse_option("--every", options->every, &options->plan.interval_us, error) &&
+           check_elves(options->elf_paths, error);
+}
+
+bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
+                struct plan_options *options, GError **error)
+{
+    const GOptionEntry shared[] = {
+        {"probe", 0, 0, G_OPTION_ARG_FILENAME, &options->spec,
+         "How to reach the board; `profd probes` lists the choices", "SPEC"},
+        {"elf", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->elf_paths,
+         "The firmware; may be repeated, or left until the export", "FILE"},
+        {"every", 0, 0, G_OPTION_ARG_STRING, &options->every,
+         "The time between snapshots (default: 1s)", "DURATION"},
+        {"wait", 0, 0, G_OPTION_ARG_NONE, &options->wait,
+         "Wait for a probe or firmware that is not there yet", NULL},
+        {"access-port", 0, 0, G_OPTION_ARG_INT, &options->access_port,
+         "The debug access port of the core (default: 0)", "N"},
+        {"clock", 0, 0, G_OPTION_ARG_INT, &options->clock_khz, "The highest SWD clock", "KHZ"},
+        {"openocd-config", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->openocd_config,
+         "Your own configuration for --probe openocd; may be repeated", "FILE"},
+    };
+    g_autoptr(GArray) entries = g_array_new(true, true, sizeof(GOptionEntry));
+    g_array_append_vals(entries, shared, G_N_ELEMENTS(shared));
+    for (; more && more->long_name; more++)
+        g_array_append_vals(entries, more, 1);
+    return command_parse(invocation, (GOptionEntry *)entries->data, error) &&
+           make_plan(options, invocation->store_path, error);
+}

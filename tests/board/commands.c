@@ -6,6 +6,7 @@
 #include "tests/board/target/image.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #define PATIENCE_CYCLES UINT64_C(2000000000)
 #define WALL_CLOCK_STEP_MS 10
@@ -149,8 +150,10 @@ static bool poke(struct call *call)
 /* Writes to the file that the last argument names. */
 static bool save(struct call *call, const void *bytes, size_t size)
 {
-    return g_file_set_contents_full(call->words[g_strv_length(call->words) - 1], size ? bytes : "",
-                                    (ssize_t)size, G_FILE_SET_CONTENTS_NONE, 0666, call->error);
+    const char *path = call->words[g_strv_length(call->words) - 1];
+    unlink(path); /* GLib 2.74 does not truncate in this mode */
+    return g_file_set_contents_full(path, size ? bytes : "", (ssize_t)size,
+                                    G_FILE_SET_CONTENTS_NONE, 0666, call->error);
 }
 
 static bool save_array(struct call *call, GArray *array)

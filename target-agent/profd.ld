@@ -69,6 +69,11 @@ __llvm_covfun 0 (INFO) : { KEEP(*(__llvm_covfun)) }
   KEEP(*(.data.__gcov_.* .data..LPBX* .sdata..LPBX*))
 }
 
+/* What traced loops and spans say of themselves. A site's address is part of its events. */
+.profd.sites 0 (INFO) : { KEEP(*(.profd.trace_build)) *(.profd.sites .profd.sites.*) }
+.profd.strings 0 (INFO) : { *(.profd.strings .profd.strings.*) }
+PROVIDE(profd_trace_multiplier = 0x20000000);
+
 /* The region table: kind << 26 | size, then the address. A zero word ends it. */
 .profd.regions : ALIGN(4)
 {

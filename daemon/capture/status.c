@@ -51,7 +51,7 @@ void status_snapshot(struct status *status, int64_t number, int64_t boot,
     for (const struct region *region = layout->regions; region < layout->regions + layout->count;
          region++) {
         enum region_behaviour behaviour = region_behaviour(region->kind);
-        if (behaviour == REGION_BITS_RISE)
+        if (behaviour == REGION_BITS_RISE || behaviour == REGION_ENTRIES)
             continue;
         bool counts = behaviour == REGION_COUNTS;
         for (uint32_t at = region->offset; at < region->offset + region->size;

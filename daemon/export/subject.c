@@ -83,6 +83,8 @@ static bool add_region(uint8_t *sum, const uint8_t *before, const uint8_t *after
         uint64_t first = before ? image_word(before, at) : 0;
         if (behaviour == REGION_COUNTS)
             total += last - MIN(first, last);
+        else if (behaviour == REGION_ENTRIES)
+            total = last;
         else if (before)
             return fail(error, "this firmware keeps flags, which cannot tell what ran after a "
                                "point inside a boot; drop --since, or reset the board there");

@@ -62,6 +62,17 @@ const struct symbol *function_at(const GArray *functions, uint64_t address)
     return low > 0 && address - all[low - 1].address < all[low - 1].size ? &all[low - 1] : NULL;
 }
 
+bool function_is_agent(const struct symbol *function)
+{
+    /* The last are the names under which compilers call it. */
+    static const char *const prefixes[] = {"profd_", "__wrap_main", "__gnu_mcount_nc",
+                                           "__llvm_profile_", "__gcov_"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(function->name, prefixes[i]))
+            return true;
+    return false;
+}
+
 char *demangle(const char *name)
 {
     const char *symbol = name + strlen(name);

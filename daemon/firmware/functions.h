@@ -14,6 +14,9 @@ GArray *functions_by_address(const struct firmware *firmware);
 /* The element of `functions` that holds the address, or NULL. A Thumb bit does no harm. */
 const struct symbol *function_at(const GArray *functions, uint64_t address);
 
+/* Whether the function is part of the target agent. */
+bool function_is_agent(const struct symbol *function);
+
 /* C++ names are demangled, also after a "file:" or "file;"; others are copied. Free with g_free. */
 char *demangle(const char *name);
 

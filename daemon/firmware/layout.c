@@ -7,7 +7,11 @@ enum region_behaviour region_behaviour(enum profd_region_kind kind)
     switch (kind) {
     case PROFD_REGION_LLVM_COUNTERS:
     case PROFD_REGION_GCC_COUNTERS:
+    case PROFD_REGION_ARC_COUNTS:
         return REGION_COUNTS;
+    case PROFD_REGION_ORDER:
+    case PROFD_REGION_ARCS:
+        return REGION_ENTRIES;
     case PROFD_REGION_LLVM_BITMAP:
         return REGION_BITS_RISE;
     case PROFD_REGION_LLVM_FLAGS:

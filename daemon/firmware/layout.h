@@ -28,6 +28,7 @@ enum region_behaviour {
     REGION_COUNTS,       /* little-endian u64 values that grow from zero */
     REGION_BITS_RISE,    /* starts as zeros; bits are set and stay set */
     REGION_BITS_FALL,    /* starts as ones; bits are cleared and stay clear */
+    REGION_ENTRIES,      /* as BITS_RISE, but each u64 is an entry that means nothing in a sum */
 };
 
 enum region_behaviour region_behaviour(enum profd_region_kind kind);

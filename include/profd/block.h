@@ -20,7 +20,18 @@ enum profd_region_kind {
     PROFD_REGION_LLVM_FLAGS = 5,    /* bytes that start at 0xff and fall to 0 when hit */
     PROFD_REGION_LLVM_BITMAP = 6,   /* MC/DC bits that start at 0 and stay set */
     PROFD_REGION_MAILBOX = 7,       /* where profd_poll() takes requests; see below */
+    PROFD_REGION_ORDER = 16,        /* u64 hashes of names, appended at each first call */
+    PROFD_REGION_ARCS = 17,         /* struct profd_arc, appended at each first call */
+    PROFD_REGION_ARC_COUNTS = 18, /* a u64 count for each arc, then one of the calls with no room */
 };
+
+/* Return addresses, as the link register holds them. Both are zero until the arc is in use. */
+struct profd_arc {
+    uint32_t caller; /* PROFD_ANY_CALLER where the agent keeps one arc for each function */
+    uint32_t callee;
+};
+
+#define PROFD_ANY_CALLER 1u
 
 #define PROFD_REGION_KIND_SHIFT 26
 #define PROFD_REGION_MAX_SIZE ((1u << PROFD_REGION_KIND_SHIFT) - 1u)

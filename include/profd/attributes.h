@@ -23,4 +23,14 @@
 
 #define PROFD_INLINE static inline __attribute__((always_inline, unused)) PROFD_UNMEASURED
 
+/*
+ * Starts each header that has such functions. clang lists an unused function in coverage reports
+ * whatever its attributes, unless a system header holds it.
+ */
+#if defined(__clang__) && !defined(__clang_analyzer__)
+#define PROFD_UNMEASURED_HEADER _Pragma("clang system_header")
+#else
+#define PROFD_UNMEASURED_HEADER
+#endif
+
 #endif

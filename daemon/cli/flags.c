@@ -55,6 +55,8 @@ static const struct rule {
     {COVERAGE, CLANG, .compile = "-fprofile-instr-generate -fcoverage-mapping"},
     /* Value profiles need a runtime with a heap. */
     {PGO, CLANG, .compile = "-fprofile-generate -mllvm -disable-vp"},
+    /* Else these versions cannot link a C++ inline function that two files share. */
+    {COVERAGE, CLANG, .compile = "-mllvm -enable-value-profiling", .before = 18},
     {MCDC, CLANG, .compile = "-fcoverage-mcdc", .since = 18},
     {SINGLE_BYTE, CLANG, .compile = "-mllvm -enable-single-byte-coverage", .since = 19},
     {COVERAGE, GCC, .compile = "-fprofile-arcs"},

@@ -5,8 +5,11 @@
 /* From the Itanium C++ ABI; its header is for C++ only. */
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
-static int binding_rank(const struct symbol *symbol)
+/* An alias that a linker script makes has no size. */
+static int rank(const struct symbol *symbol)
 {
+    if (symbol->size == 0)
+        return symbol->binding == STB_GLOBAL ? 3 : 4;
     return symbol->binding == STB_GLOBAL ? 0 : symbol->binding == STB_WEAK ? 2 : 1;
 }
 
@@ -15,8 +18,7 @@ static int compare_functions(const void *left, const void *right)
     const struct symbol *a = left, *b = right;
     if (a->address != b->address)
         return a->address < b->address ? -1 : 1;
-    int rank = binding_rank(a) - binding_rank(b);
-    return rank ? rank : strcmp(a->name, b->name);
+    return rank(a) != rank(b) ? rank(a) - rank(b) : strcmp(a->name, b->name);
 }
 
 GArray *functions_by_address(const struct firmware *firmware)

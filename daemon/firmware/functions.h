@@ -5,7 +5,7 @@
 #include "daemon/firmware/firmware.h"
 
 /*
- * Of struct symbol, by rising address, one for each address: a global name before a weak or local
+ * Of struct symbol, by rising address, one for each address: a global name before a local or weak
  * one. A function with no size runs to the next, or to the end of its section. The names belong to
  * the firmware. Free with g_array_unref().
  */

@@ -221,6 +221,12 @@ static bool find_sections(struct llvm_profile *profile, const struct firmware *f
                     name);
     firmware_span(firmware, LLVM_BITMAP_SECTION, &profile->bitmap);
     if (firmware_span(firmware, "__llvm_prf_data", &profile->records)) {
+        if (firmware_section(firmware, "__llvm_covdata") ||
+            (version_word(firmware) & LLVM_VARIANT_DEBUG_INFO))
+            return fail(error,
+                        "only some files in %s were compiled for profile correlation, and no "
+                        "profile can hold both kinds; compile all with the same flags",
+                        name);
         firmware_span(firmware, "__llvm_prf_names", &profile->names);
     } else if (firmware_span(firmware, "__llvm_covdata", &profile->records)) {
         profile->correlation = LLVM_CORRELATION_BINARY;

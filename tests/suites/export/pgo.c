@@ -1,0 +1,57 @@
+#include "tests/suites/export/steps.h"
+
+#include <inttypes.h>
+
+TestSuite(pgo, .init = scratch_enter, .fini = scratch_leave);
+
+#define TRAINING_PICTURE 1
+#define MEASURED_PICTURE 6
+
+static const char *build(const char *compiler, const char *flags)
+{
+    return link_object(compiler,
+                       compile_object(compiler, PROGRAMS "png_round_trip.c", "png.o", flags));
+}
+
+static uint64_t instructions(const char *elf)
+{
+    struct board *board = board_start(elf, (struct board_options){0});
+    board_set_input(board, MEASURED_PICTURE);
+    uint64_t count = board_measure_call(board, "round_trip");
+    board_run_to_rest(board);
+    cr_assert_str_eq(board_output(board, NULL), "y");
+    board_stop(board);
+    return count;
+}
+
+static void train(const char *compiler)
+{
+    const char *elf = build(compiler, mode_flags(compiler, "pgo"));
+    struct board *board = board_start(elf, (struct board_options){0});
+    record_run(board, elf, TRAINING_PICTURE);
+    board_stop(board);
+}
+
+static void assert_faster(const char *compiler, const char *use_flags)
+{
+    uint64_t before = instructions(build(compiler, ""));
+    uint64_t after = instructions(build(compiler, use_flags));
+    cr_log_info("%s: %" PRIu64 " instructions, %" PRIu64 " with the profile", compiler, before,
+                after);
+    cr_assert_lt(after, before);
+}
+
+Test(pgo, real_code_runs_in_fewer_instructions_with_clang)
+{
+    train("clang-19");
+    run_ok(WORDS(PROFD, "export", "profraw", "-o", "board.profraw"));
+    run_line("llvm-profdata-19 merge board.profraw -o board.profdata");
+    assert_faster("clang-19", "-fprofile-use=board.profdata -mllvm -disable-vp");
+}
+
+Test(pgo, real_code_runs_in_fewer_instructions_with_gcc)
+{
+    train(ARM_GCC);
+    run_ok(WORDS(PROFD, "export", "gcda", "-o", "profile"));
+    assert_faster(ARM_GCC, "-fprofile-use=profile -fno-profile-values -Wmissing-profile");
+}

@@ -185,7 +185,7 @@ PROFD_UNMEASURED bool profd_packer_step(struct profd_packer *packer)
     } else if (packer->request.next != packer->request.end) {
         return false;
     }
-    uint32_t check = packer->request.hash + packer->reply.hash;
+    uint32_t check = packer->request.hash + packer->reply.hash + packer->boot_token;
     for (unsigned i = 0; i < PROFD_CHECK_SIZE; i++, check >>= 8)
         *packer->reply.next++ = (uint8_t)check;
     return true;

@@ -12,10 +12,11 @@ struct profd_stream {
 };
 
 struct profd_packer {
-    /* The caller sets these four. Requests for anything but `memory` are left unanswered. */
+    /* The caller sets these five. Requests for anything but `memory` are left unanswered. */
     const volatile uint32_t *memory;
     uint32_t address; /* of `memory`, as the host knows it */
     uint32_t size;    /* of `memory`, in bytes */
+    uint32_t boot_token;
     /* Copies 1 to PROFD_SPAN_MASKED counters. True if they are from one instant. */
     bool (*copy_at_once)(uint32_t *to, const volatile uint32_t *from, uint32_t counters);
 

@@ -39,21 +39,12 @@ struct profd_digest {
     uint64_t high;
 };
 
-PROFD_INLINE void profd_digest(struct profd_digest *digest, const volatile uint32_t *words,
-                               uint32_t counters)
-{
-    uint64_t low = 0;
-    uint64_t high = 0;
-    for (const volatile uint32_t *end = words + 2 * counters; words != end; words += 2) {
-        low += words[0];
-        high += words[1];
-    }
-    digest->low = low;
-    digest->high = high;
-}
+void profd_digest(struct profd_digest *digest, const volatile uint32_t *words, uint32_t counters);
 
-/* FNV-1a. A reply's check is the sum of two: of the request as far as it was answered, and of the
- * reply. */
+/*
+ * FNV-1a. A reply's check is the sum of the boot token and two of these: of the request as far as
+ * it was answered, and of the reply.
+ */
 #define PROFD_HASH_START 0x811c9dc5u
 #define PROFD_HASH(hash, byte) (((hash) ^ (byte)) * 0x01000193u)
 

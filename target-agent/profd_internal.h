@@ -5,6 +5,8 @@
 #include "profd/attributes.h"
 #include "profd/block.h"
 
+extern volatile struct profd_block profd_block;
+
 /* The region table in flash, which profd.ld builds. */
 extern const struct profd_region profd_regions[];
 

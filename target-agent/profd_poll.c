@@ -63,6 +63,7 @@ static PROFD_UNMEASURED void accept(uint32_t doorbell)
     state.packer.memory = profd_zeros_start;
     state.packer.address = (uint32_t)(uintptr_t)profd_zeros_start;
     state.packer.copy_at_once = copy_at_once;
+    state.packer.boot_token = profd_block.boot_token;
     state.accepted = doorbell;
     PROFD_BARRIER();
     profd_packer_begin(&state.packer, reply + room - size, size, reply, room - size);

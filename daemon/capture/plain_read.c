@@ -8,9 +8,7 @@
 bool plain_read_range(struct link *link, const struct layout *layout, uint32_t offset,
                       uint32_t size, struct snapshot *snapshot, GError **error)
 {
-    const struct region *region = layout->regions;
-    while (offset >= region->offset + region->size)
-        region++;
+    const struct region *region = layout_region_at(layout, offset);
     uint32_t present = MIN(size, region->offset + region->size - offset);
     uint8_t *bytes =
         snapshot_append(snapshot, (struct snapshot_read){.offset = offset, .size = size});

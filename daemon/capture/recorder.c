@@ -2,6 +2,7 @@
 
 #include "daemon/capture/drift.h"
 #include "daemon/capture/errors.h"
+#include "daemon/capture/mailbox.h"
 #include "daemon/capture/plain_read.h"
 #include "daemon/store/writer.h"
 
@@ -23,6 +24,7 @@ struct recorder {
     struct target *target;
     struct firmware_record *firmware;
     struct boot_writer *writer;
+    struct mailbox *mailbox; /* NULL unless the firmware has profd_poll() */
     bool announced;
 
     bool counters_fell; /* with no token: the next attachment is to a new boot */
@@ -56,6 +58,7 @@ struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct sto
 
 static void detach(struct recorder *recorder)
 {
+    g_clear_pointer(&recorder->mailbox, mailbox_free);
     g_clear_pointer(&recorder->writer, boot_writer_free);
     g_clear_pointer(&recorder->firmware, firmware_record_free);
     g_clear_pointer(&recorder->target, target_free);
@@ -99,6 +102,7 @@ static bool attach(struct recorder *recorder, GError **error)
     if (!target)
         return false;
     recorder->target = target;
+    recorder->mailbox = mailbox_new(recorder->link, target, recorder->status);
     recorder->announced = false;
     if (target->layout.count == 0)
         return fail(error, "the firmware has no counters; compile it with the flags from "
@@ -112,7 +116,7 @@ static bool attach(struct recorder *recorder, GError **error)
 }
 
 /* Sets `current` unless a reset or a reflash came first, or during the read. */
-static bool read_counters(struct recorder *recorder, bool *current, GError **error)
+static bool read_plainly(struct recorder *recorder, bool *current, GError **error)
 {
     const struct layout *layout = &recorder->target->layout;
     const uint8_t *known = boot_writer_image(recorder->writer);
@@ -122,12 +126,26 @@ static bool read_counters(struct recorder *recorder, bool *current, GError **err
     if ((read || cause->domain == CAPTURE_ERROR) &&
         (!target_confirm(recorder->target, recorder->link, current, error) || !*current))
         return !*error;
-    if (!read) {
+    if (!read)
         g_propagate_error(error, g_steal_pointer(&cause));
-        return false;
-    }
+    return read;
+}
 
-    const uint8_t *image = recorder->snapshot->bytes->data;
+static bool read_counters(struct recorder *recorder, bool *current, GError **error)
+{
+    const struct layout *layout = &recorder->target->layout;
+    const uint8_t *known = boot_writer_image(recorder->writer);
+    enum packed_outcome outcome =
+        recorder->mailbox ? mailbox_read(recorder->mailbox, known, recorder->snapshot, error)
+                          : PACKED_NOT_READ;
+    *current = outcome == PACKED_READ;
+    if (outcome == PACKED_LINK_FAILED || (!*current && !read_plainly(recorder, current, error)))
+        return false;
+    if (!*current)
+        return true;
+
+    g_autofree uint8_t *image = g_memdup2(known, layout->size);
+    snapshot_apply(recorder->snapshot, image);
     if (drift_is_junk(layout, image)) {
         g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
                     "the counters hold junk; if start-up does not clear them, add the agent with "

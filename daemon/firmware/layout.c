@@ -63,6 +63,14 @@ const struct region *layout_find(const struct layout *layout, enum profd_region_
     return NULL;
 }
 
+const struct region *layout_region_at(const struct layout *layout, uint32_t offset)
+{
+    const struct region *region = layout->regions;
+    while (offset >= region->offset + region->size)
+        region++;
+    return region;
+}
+
 bool layout_locate(const struct layout *layout, uint64_t address, uint64_t size, uint32_t *offset)
 {
     for (unsigned i = 0; i < layout->count; i++) {

@@ -40,6 +40,9 @@ bool layout_add(struct layout *layout, enum profd_region_kind kind, uint64_t add
 /* The first region of that kind, or NULL. */
 const struct region *layout_find(const struct layout *layout, enum profd_region_kind kind);
 
+/* The region that holds that offset of the image, which must be within it. */
+const struct region *layout_region_at(const struct layout *layout, uint32_t offset);
+
 /* The image offset of `size` bytes at a target address; false unless one region holds them all. */
 bool layout_locate(const struct layout *layout, uint64_t address, uint64_t size, uint32_t *offset);
 

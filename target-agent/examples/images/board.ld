@@ -1,8 +1,8 @@
-/* An STM32F4, or profd's virtual board. */
+/* An STM32F412, or profd's virtual board. */
 MEMORY
 {
   FLASH (rx) : ORIGIN = 0x08000000, LENGTH = 512K
-  RAM (rwx)  : ORIGIN = 0x20000000, LENGTH = 128K
+  RAM (rwx)  : ORIGIN = 0x20000000, LENGTH = 256K
 }
 
 ENTRY(reset_handler)

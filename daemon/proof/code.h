@@ -1,0 +1,19 @@
+/* What the machine code of Thumb and RISC-V functions tells about their calls. */
+#ifndef DAEMON_PROOF_CODE_H
+#define DAEMON_PROOF_CODE_H
+
+#include "daemon/firmware/firmware.h"
+
+enum code_fact {
+    CODE_FOUND = 1,     /* it has code of its own; else it was inlined everywhere, or left out */
+    CODE_ENDLESS = 2,   /* that code has no way to return */
+    CODE_RECURSIVE = 4, /* direct calls can lead back to it */
+};
+
+/*
+ * From symbol names, which belong to the firmware, to the union of the facts of the functions with
+ * that name, as GUINT_TO_POINTER. Empty for other processors.
+ */
+GHashTable *code_facts(const struct firmware *firmware);
+
+#endif

@@ -1,0 +1,98 @@
+#include "daemon/proof/gcc_notes.h"
+
+#include "daemon/bytes.h"
+
+#define NOTES_MAGIC 0x67636e6fu
+#define TAG_FUNCTION 0x01000000u
+#define TAG_BLOCKS 0x01410000u
+#define TAG_ARCS 0x01430000u
+
+struct cursor {
+    const uint8_t *at;
+    size_t left;
+    bool failed;
+};
+
+static struct cursor take_bytes(struct cursor *cursor, uint64_t size)
+{
+    cursor->failed |= size > cursor->left;
+    struct cursor part = {cursor->at, cursor->failed ? 0 : size, cursor->failed};
+    cursor->at += part.left;
+    cursor->left -= part.left;
+    return part;
+}
+
+static uint32_t take_word(struct cursor *cursor)
+{
+    struct cursor word = take_bytes(cursor, 4);
+    return word.failed ? 0 : (uint32_t)load_le(word.at, 4);
+}
+
+/* A record or a string. Its length is in bytes from GCC 12, and in words before. */
+static struct cursor take_counted(struct cursor *cursor, unsigned major)
+{
+    uint64_t length = take_word(cursor);
+    return take_bytes(cursor, major >= 12 ? length : length * 4);
+}
+
+static void clear_graph(void *graph)
+{
+    g_array_unref(((struct gcc_graph *)graph)->arcs);
+}
+
+static bool take_arcs(struct cursor *record, struct gcc_graph *graph)
+{
+    struct gcc_arc arc = {.from = take_word(record)};
+    /* Counters are numbered by the block that their arc leaves. */
+    if (graph->arcs->len &&
+        g_array_index(graph->arcs, struct gcc_arc, graph->arcs->len - 1).from >= arc.from)
+        return false;
+    while (record->left && !record->failed) {
+        arc.to = take_word(record);
+        arc.flags = take_word(record);
+        g_array_append_val(graph->arcs, arc);
+    }
+    return true;
+}
+
+static bool take_record(struct cursor *record, uint32_t tag, GArray *graphs)
+{
+    if (tag == TAG_FUNCTION) {
+        struct gcc_graph graph = {.ident = take_word(record)};
+        take_word(record);
+        graph.cfg_checksum = take_word(record);
+        graph.arcs = g_array_new(false, false, sizeof(struct gcc_arc));
+        g_array_append_val(graphs, graph);
+    } else if (graphs->len) {
+        struct gcc_graph *graph = &g_array_index(graphs, struct gcc_graph, graphs->len - 1);
+        if (tag == TAG_BLOCKS)
+            graph->block_count = take_word(record);
+        if (tag == TAG_ARCS && !take_arcs(record, graph))
+            return false;
+    }
+    return !record->failed;
+}
+
+GArray *gcc_notes_parse(GBytes *notes, unsigned major, uint32_t stamp)
+{
+    struct cursor file = {0};
+    file.at = g_bytes_get_data(notes, &file.left);
+    if (!file.at || take_word(&file) != NOTES_MAGIC)
+        return NULL;
+    take_word(&file); /* the version */
+    if (take_word(&file) != stamp)
+        return NULL;
+    if (major >= 12)
+        take_word(&file);       /* a checksum */
+    take_counted(&file, major); /* the compiler's working directory */
+    take_word(&file);           /* whether it marks blocks that did not run */
+
+    g_autoptr(GArray) graphs = g_array_new(false, false, sizeof(struct gcc_graph));
+    g_array_set_clear_func(graphs, clear_graph);
+    for (uint32_t tag; file.left && (tag = take_word(&file));) {
+        struct cursor record = take_counted(&file, major);
+        if (!take_record(&record, tag, graphs))
+            return NULL;
+    }
+    return file.failed ? NULL : g_steal_pointer(&graphs);
+}

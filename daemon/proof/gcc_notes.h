@@ -1,0 +1,35 @@
+/* The flow graphs in a .gcno file of GCC 10 to 15. */
+#ifndef DAEMON_PROOF_GCC_NOTES_H
+#define DAEMON_PROOF_GCC_NOTES_H
+
+#include "daemon/proof/flow.h"
+
+#define GCC_ENTRY_BLOCK 0u
+#define GCC_EXIT_BLOCK 1u
+
+enum gcc_arc_flag {
+    GCC_ARC_DERIVED = 1, /* on the spanning tree; each other arc has a counter */
+    GCC_ARC_FAKE = 2,    /* taken by a call that does not return */
+};
+
+struct gcc_arc {
+    uint32_t from, to, flags;
+};
+
+struct gcc_graph {
+    uint32_t ident;
+    uint32_t cfg_checksum;
+    uint32_t block_count;
+    GArray *arcs; /* of struct gcc_arc, in the order of their counters */
+};
+
+/*
+ * Of struct gcc_graph. NULL if the file is damaged, or is not from the compilation with that stamp.
+ * Free with g_array_unref().
+ */
+GArray *gcc_notes_parse(GBytes *notes, unsigned major, uint32_t stamp);
+
+/* NULL unless the graph has that many counters, and they decide its other arcs. */
+struct flow *flow_from_graph(const struct gcc_graph *graph, uint32_t counter_count);
+
+#endif

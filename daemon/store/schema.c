@@ -53,6 +53,41 @@ static const char *const statements[] = {
     " time_us INTEGER NOT NULL,"
     " cause TEXT NOT NULL) STRICT",
 
+    "CREATE TABLE stream ("
+    " id INTEGER PRIMARY KEY,"
+    " boot INTEGER NOT NULL REFERENCES boot,"
+    " ticks_per_second INTEGER NOT NULL,"
+    " knows_handlers INTEGER NOT NULL,"
+    " events INTEGER NOT NULL DEFAULT 0,"
+    " lost INTEGER NOT NULL DEFAULT 0,"
+    " uncounted_losses INTEGER NOT NULL DEFAULT 0) STRICT",
+    "CREATE INDEX stream_by_boot ON stream (boot)",
+
+    "CREATE TABLE chunk ("
+    " stream INTEGER NOT NULL REFERENCES stream,"
+    " position INTEGER NOT NULL,"
+    " start_ticks INTEGER NOT NULL,"
+    " last_ticks INTEGER NOT NULL,"
+    " stacks BLOB NOT NULL,"
+    " events BLOB NOT NULL,"
+    " PRIMARY KEY (stream, position)) STRICT",
+    "CREATE INDEX chunk_by_ticks ON chunk (stream, last_ticks, position)",
+
+    "CREATE TABLE summary ("
+    " stream INTEGER NOT NULL REFERENCES stream,"
+    " level INTEGER NOT NULL,"
+    " position INTEGER NOT NULL,"
+    " tree BLOB NOT NULL,"
+    " PRIMARY KEY (stream, level, position)) STRICT",
+
+    "CREATE TABLE anchor ("
+    " stream INTEGER NOT NULL REFERENCES stream,"
+    " time_us INTEGER NOT NULL,"
+    " ticks INTEGER NOT NULL,"
+    " error_us INTEGER NOT NULL,"
+    " PRIMARY KEY (stream, time_us)) STRICT, WITHOUT ROWID",
+    "CREATE INDEX anchor_by_ticks ON anchor (stream, ticks)",
+
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID),
     "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION),
 };

@@ -33,6 +33,9 @@ enum event_kind {
 /* The value of a loss whose size nobody knows. */
 #define EVENT_LOSS_UNKNOWN 0u
 
+/* Later ticks count as this one, so that SQLite can hold them and the one after. */
+#define TICKS_MAX ((uint64_t)INT64_MAX - 1)
+
 /* Fields that a kind does not use are 0. */
 struct event {
     uint64_t ticks; /* of the board's clock, extended past its wraps */

@@ -1,0 +1,160 @@
+#include "daemon/store/event_writer.h"
+
+#include "daemon/store/database.h"
+#include "daemon/store/event_summary.h"
+#include "daemon/trace/call_tree.h"
+#include "daemon/trace/chunk.h"
+#include "daemon/trace/handlers.h"
+
+/* Bounds memory. With more distinct stacks a summary is left out, and readers add up its parts. */
+#define SUMMARY_MAX_NODES (1u << 17)
+
+enum {
+    ANCHOR_FIRST,
+    ANCHOR_BEST,
+    ANCHOR_LAST,
+    ANCHORS
+};
+
+struct event_writer {
+    struct store *store;
+    int64_t boot;
+    uint64_t ticks_per_second;
+    bool knows_handlers;
+    int64_t stream; /* 0 until it is stored */
+    int64_t chunks;
+
+    struct event *pending;
+    size_t pending_count;
+    uint64_t start_ticks, last_ticks; /* of the last event before those pending, and of all */
+    struct clock_anchor anchors[ANCHORS];
+    bool has_anchors, stored_anchors;
+
+    struct walker *walker;
+    /* Each sums the chunks since the last summary of its level; NULL once it grew too large. */
+    struct call_tree *sums[SUMMARY_LEVELS];
+};
+
+struct event_writer *event_writer_new(struct store *store, const struct stream_origin *origin)
+{
+    g_autoptr(GArray) handlers = origin->elf ? handlers_find(origin->elf) : NULL;
+    struct event_writer *writer = g_new(struct event_writer, 1);
+    *writer = (struct event_writer){.store = store,
+                                    .boot = origin->boot,
+                                    .ticks_per_second = origin->ticks_per_second,
+                                    .knows_handlers = handlers && handlers->len,
+                                    .pending = g_new(struct event, CHUNK_MAX_EVENTS),
+                                    .walker = walker_new(handlers)};
+    for (unsigned level = 0; level < SUMMARY_LEVELS; level++)
+        writer->sums[level] = call_tree_new();
+    return writer;
+}
+
+void event_writer_free(struct event_writer *writer)
+{
+    for (unsigned level = 0; level < SUMMARY_LEVELS; level++)
+        g_clear_pointer(&writer->sums[level], call_tree_free);
+    walker_free(writer->walker);
+    g_free(writer->pending);
+    g_free(writer);
+}
+
+static bool insert_summary(struct event_writer *writer, unsigned level, GError **error)
+{
+    g_autoptr(CallTree) tree = writer->sums[level];
+    writer->sums[level] = call_tree_new();
+    if (level + 1 < SUMMARY_LEVELS) {
+        struct call_tree **above = &writer->sums[level + 1];
+        if (*above && tree)
+            call_tree_add(*above, tree, 1);
+        if (*above && (!tree || (*above)->nodes->len > SUMMARY_MAX_NODES))
+            g_clear_pointer(above, call_tree_free);
+    }
+    if (!tree)
+        return true;
+    g_autoptr(GBytes) saved = call_tree_save(tree);
+    return query_run(writer->store, NULL, error, "INSERT INTO summary VALUES (?, ?, ?, ?)", "iiib",
+                     writer->stream, (int64_t)level, writer->chunks - summary_chunks(level), saved);
+}
+
+static bool insert_chunk(struct event_writer *writer, GError **error)
+{
+    g_autoptr(GBytes) stacks = walker_save(writer->walker);
+    g_autoptr(GBytes) events =
+        chunk_encode(writer->pending, writer->pending_count, writer->start_ticks);
+    struct visitor visitor = call_tree_visitor(writer->sums[0]);
+    walker_visit(writer->walker, &visitor, ALL_TICKS);
+    walker_feed(writer->walker, writer->pending, writer->pending_count);
+    walker_end_visit(writer->walker);
+
+    bool done = query_run(writer->store, NULL, error, "INSERT INTO chunk VALUES (?, ?, ?, ?, ?, ?)",
+                          "iiiibb", writer->stream, writer->chunks++, (int64_t)writer->start_ticks,
+                          (int64_t)writer->last_ticks, stacks, events);
+    const uint64_t *figures = writer->sums[0]->figures;
+    done =
+        done && query_run(writer->store, NULL, error,
+                          "UPDATE stream SET events = events + ?, lost = lost + ?,"
+                          " uncounted_losses = uncounted_losses + ? WHERE id = ?",
+                          "iiii", (int64_t)figures[TREE_EVENTS], (int64_t)figures[TREE_LOST_EVENTS],
+                          (int64_t)figures[TREE_UNCOUNTED_LOSSES], writer->stream);
+    for (unsigned level = 0; done && level < SUMMARY_LEVELS; level++)
+        if (writer->chunks % summary_chunks(level) == 0)
+            done = insert_summary(writer, level, error);
+    writer->pending_count = 0;
+    writer->start_ticks = writer->last_ticks;
+    return done;
+}
+
+/* The first flush keeps its first and last too, so that even a short recording has a rate. */
+static bool insert_anchors(struct event_writer *writer, GError **error)
+{
+    for (unsigned i = 0; i < ANCHORS && !*error; i++) {
+        const struct clock_anchor *anchor = &writer->anchors[i];
+        if (i == ANCHOR_BEST || !writer->stored_anchors)
+            query_run(writer->store, NULL, error,
+                      "INSERT OR IGNORE INTO anchor VALUES (?, ?, ?, ?)", "iiii", writer->stream,
+                      anchor->time_us, (int64_t)MIN(anchor->ticks, TICKS_MAX), anchor->error_us);
+    }
+    writer->has_anchors = false;
+    writer->stored_anchors = true;
+    return !*error;
+}
+
+bool event_writer_flush(struct event_writer *writer, GError **error)
+{
+    if (writer->pending_count == 0 && !writer->has_anchors)
+        return true;
+    bool done =
+        transaction_begin(writer->store, error) &&
+        (writer->stream || query_run(writer->store, &writer->stream, error,
+                                     "INSERT INTO stream (boot, ticks_per_second, knows_handlers) "
+                                     "VALUES (?, ?, ?) RETURNING id",
+                                     "iii", writer->boot, (int64_t)writer->ticks_per_second,
+                                     (int64_t)writer->knows_handlers)) &&
+        (writer->pending_count == 0 || insert_chunk(writer, error)) &&
+        (!writer->has_anchors || insert_anchors(writer, error));
+    return transaction_end(writer->store, done, error);
+}
+
+bool event_writer_append(struct event_writer *writer, const struct event *events, size_t count,
+                         GError **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct event *event = &writer->pending[writer->pending_count++];
+        *event = events[i];
+        event->ticks = writer->last_ticks = CLAMP(event->ticks, writer->last_ticks, TICKS_MAX);
+        if (writer->pending_count == CHUNK_MAX_EVENTS && !event_writer_flush(writer, error))
+            return false;
+    }
+    return true;
+}
+
+void event_writer_anchor(struct event_writer *writer, const struct clock_anchor *anchor)
+{
+    if (!writer->has_anchors)
+        writer->anchors[ANCHOR_FIRST] = *anchor;
+    if (!writer->has_anchors || anchor->error_us <= writer->anchors[ANCHOR_BEST].error_us)
+        writer->anchors[ANCHOR_BEST] = *anchor;
+    writer->anchors[ANCHOR_LAST] = *anchor;
+    writer->has_anchors = true;
+}

@@ -5,7 +5,7 @@
 #include "tests/board/test_port.h"
 #include "tests/firmware/startup.h"
 
-#define ITM_PORT(type, number) (*(volatile type *)(0xe0000000U + 4 * (number)))
+#define ITM_PORT(number) TEST_PORT(0xe0000000U + 4 * (number))
 #define ITM_TER TEST_PORT(0xe0000e00U)
 #define ITM_TCR TEST_PORT(0xe0000e80U)
 #define ITM_LAR TEST_PORT(0xe0000fb0U)

@@ -3,7 +3,7 @@
 
 static void await_room(void)
 {
-    while (!ITM_PORT(uint32_t, 0)) {
+    while (!ITM_PORT(0)) {
     }
 }
 
@@ -11,7 +11,7 @@ static void await_room(void)
 #define SEND(store, port, value)                                                                   \
     ASM(store " %0, [%1]\n\tstr %0, [%2]"                                                          \
         :                                                                                          \
-        : "r"(value), "r"(&ITM_PORT(uint32_t, port)), "r"(TEST_PORT_CAPTURE))
+        : "r"(value), "r"(&ITM_PORT(port)), "r"(TEST_PORT_CAPTURE))
 
 int main(void)
 {
@@ -24,9 +24,9 @@ int main(void)
     SEND("strh", 1, 0x3322);
     await_room();
     SEND("str", 2, 0x77665544);
-    ITM_PORT(uint8_t, 3) = 0xee; /* not enabled */
+    ITM_PORT(3) = 0xee; /* not enabled */
     test_rest();
     for (unsigned i = 0; i < 100; i++)
-        ITM_PORT(uint32_t, 0) = 0;
+        ITM_PORT(0) = 0;
     return 0;
 }

@@ -23,6 +23,11 @@ enum profd_region_kind {
     PROFD_REGION_ORDER = 16,        /* u64 hashes of names, appended at each first call */
     PROFD_REGION_ARCS = 17,         /* struct profd_arc, appended at each first call */
     PROFD_REGION_ARC_COUNTS = 18, /* a u64 count for each arc, then one of the calls with no room */
+
+    PROFD_REGION_TRACE_RING = 24,     /* a struct profd_trace_control, then the ring's records */
+    PROFD_REGION_TRACE_ITM = 25,      /* that struct alone */
+    PROFD_REGION_TRACE_REGISTER = 26, /* the same */
+    PROFD_REGION_TRACE_PACKET = 27,   /* where profd_poll() packs the ring's records */
 };
 
 /* Return addresses, as the link register holds them. Both are zero until the arc is in use. */

@@ -59,6 +59,36 @@ struct profd_trace_build {
     uint32_t reserved[4];
 };
 
+/* In the ring. A payload is the word of the record that follows its event's. */
+struct profd_trace_record {
+    uint32_t word;
+    uint32_t time;
+};
+
+/* Zeroed at start-up, `owner` first. The host writes the fields that say so, and no others. */
+struct profd_trace_control {
+    uint32_t owner;       /* host: any value but 0; while it stays, so does the boot */
+    uint32_t clock;       /* the address at which the host can read the clock, or PROFD_CLOCK_ */
+    uint32_t setting;     /* host or firmware: the one that is wanted */
+    uint32_t applied;     /* the one that holds */
+    uint32_t lost_in_nmi; /* events of an NMI that came while interrupts were masked */
+    uint32_t lost;        /* all other dropped events */
+    uint32_t answer;      /* a request's sequence number, and the size of its packet in bytes */
+    uint32_t head;        /* records written, plus the call depth times PROFD_DEPTH_UNIT */
+    uint32_t fast;        /* 0 sends the next event down the slow path; the host may zero it */
+    uint32_t tail;        /* host: records taken */
+    uint32_t request;     /* host: asks profd_poll() to pack from `tail` on */
+    uint32_t lost_taken;  /* host: how much of `lost` it has stored */
+};
+
+#define PROFD_DEPTH_UNIT 0x10000u
+#define PROFD_CLOCK_UNREADABLE 0u
+#define PROFD_CLOCK_MISSING 1u /* the build asks for a cycle counter that the core lacks */
+
+#define PROFD_PACKET_SEQUENCE 0xffff0000u
+#define PROFD_PACKET_SIZE 0xffffu /* in the answer */
+#define PROFD_PACKET_FRESH 1u     /* in the request: forget earlier packets */
+
 /* The ITM stimulus ports. Every write is 32 bits wide. */
 #define PROFD_ITM_EVENT_PORT 24
 #define PROFD_ITM_PAYLOAD_PORT 25

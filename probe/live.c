@@ -106,6 +106,14 @@ GError *live_fault(const struct live_probe *live, const char *cause)
     return span_fault(live->chunk, cause);
 }
 
+GError *live_no_memory(const struct live_probe *live)
+{
+    return probe_error_new(PROBE_ERROR_LOST,
+                           "access port %u leads to no memory; the chip may be locked, or its core "
+                           "needs another --access-port",
+                           live->request.options->access_port);
+}
+
 unsigned live_time_limit(size_t size, unsigned clock_khz)
 {
     enum {

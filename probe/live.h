@@ -50,6 +50,9 @@ bool live_retry(struct live_probe *live, unsigned *attempts, probe_done again);
 /* A PROBE_ERROR_FAULT for the current chunk. */
 GError *live_fault(const struct live_probe *live, const char *cause);
 
+/* A PROBE_ERROR_LOST for an access port that is absent or switched off. */
+GError *live_no_memory(const struct live_probe *live);
+
 /* A generous time limit, in milliseconds, for moving `size` bytes over SWD. */
 unsigned live_time_limit(size_t size, unsigned clock_khz);
 

@@ -17,3 +17,7 @@ foreach(suite IN LISTS suites)
   add_dependencies(test_${suite} profd virtual-board)
   add_test(NAME ${suite} COMMAND test_${suite} --jobs 2)
 endforeach()
+
+add_executable(probe-driver suites/probe/driver/main.c)
+target_link_libraries(probe-driver PRIVATE profd_host)
+add_dependencies(test_probe probe-driver)

@@ -48,15 +48,11 @@ static void choose_attributes(struct dap *dap)
     };
     uint32_t identity = load_le32(dap->registers);
     uint32_t csw = load_le32(dap->registers + 4);
-    unsigned port = dap->live.request.options->access_port;
     unsigned bus = identity & 0xF;
     if (dap->outcome != DAP_OK) {
         dap_lose_target(dap);
     } else if ((identity >> 13 & 0xF) != MEMORY_CLASS || !(csw & CSW_ENABLED)) {
-        live_finish(&dap->live, probe_error_new(PROBE_ERROR_UNAVAILABLE,
-                                                "access port %u leads to no memory; the chip may "
-                                                "be locked, or have its core on another port",
-                                                port));
+        live_finish(&dap->live, live_no_memory(&dap->live));
     } else {
         if (bus == AHB3 || bus == AHB5 || bus == AHB5_HPROT)
             csw = (csw & ~CSW_AHB_NON_SECURE) | CSW_AHB_DEBUGGER | CSW_AHB_CACHEABLE |

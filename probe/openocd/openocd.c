@@ -276,8 +276,8 @@ static void greet(void *context, const GError *error)
     }
     /* `target current` ends an OpenOCD that has no target. */
     run(context,
-        "if {[info commands read_memory] eq {}} {error {it is older than 0.12}}; "
         "if {[llength [target names]] == 0} {error {its configuration creates no target}}; "
+        "if {[info commands read_memory] eq {}} {error {it is older than 0.12}}; "
         "format {%s, %s} [adapter name] [target current]",
         greeted);
 }

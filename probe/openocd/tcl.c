@@ -147,11 +147,15 @@ void tcl_run(struct tcl *tcl, const char *script, unsigned limit_ms, tcl_replied
     uv_timer_start(&tcl->limit, expire, tcl->lost ? 0 : limit_ms, 0);
     if (tcl->lost)
         return;
-    /* Errors come as plain text unless caught; `apply` leaves no variable in a shared OpenOCD. */
-    char *text = g_strdup_printf(
-        "apply {{} {set failed [catch {%s} result]; return \"profd [expr {$failed != 0}] "
-        "$result\"}}%c",
-        script, END_OF_MESSAGE);
+    /*
+     * Errors come as plain text unless caught. `apply` leaves no variable in a shared OpenOCD.
+     * Results are copied to the user's console too, except under the return code `exit`, which
+     * release 0.12.0 ignores; later builds would close the connection on it.
+     */
+    char *text = g_strdup_printf("apply {{} {set failed [catch {%s} result]; "
+                                 "return -code [expr {{0.12.0} in [version] ? {exit} : {ok}}] "
+                                 "\"profd [expr {$failed != 0}] $result\"}}%c",
+                                 script, END_OF_MESSAGE);
     uv_write_t *request = g_new(uv_write_t, 1);
     request->data = text;
     uv_buf_t buffer = uv_buf_init(text, (unsigned)strlen(text));

@@ -13,6 +13,7 @@ enum {
     STLINK_MAX_REPLY = 52,    /* of any command but memory and trace reads */
     STLINK_MAX_MEMORY = 6144, /* over SWD the probe handles address boundaries itself */
     STLINK_TRACE_BUFFER = 4096,
+    STLINK_BAD_ACCESS_PORT = 0x1D, /* a status */
 };
 
 struct stlink_command {

@@ -10,6 +10,10 @@ enum {
 
 static void lose_target(struct stlink *stlink, uint8_t status)
 {
+    if (status == STLINK_BAD_ACCESS_PORT) {
+        live_finish(&stlink->live, live_no_memory(&stlink->live));
+        return;
+    }
     g_autofree char *supply =
         stlink->volts < 0 ? g_strdup("") : g_strdup_printf(", target supply %.2f V", stlink->volts);
     live_finish(&stlink->live,
@@ -144,6 +148,12 @@ static void succeed(struct stlink *stlink)
     live_finish(&stlink->live, NULL);
 }
 
+static void start_receiver(struct stlink *stlink)
+{
+    stlink->tracing = true;
+    stlink_send(stlink, stlink_start_trace(stlink->trace_baud), succeed);
+}
+
 static void swo_start(struct probe *probe, uint32_t baud, uint32_t trace_clock_hz, probe_done done,
                       void *context)
 {
@@ -161,8 +171,9 @@ static void swo_start(struct probe *probe, uint32_t baud, uint32_t trace_clock_h
     if (error) {
         probe_defer(stlink->live.request.loop, 0, done, context, error);
     } else if (live_begin(&stlink->live, done, context)) {
-        stlink->tracing = true;
-        stlink_send(stlink, stlink_start_trace(baud), succeed);
+        /* A program that died may have left it running. */
+        stlink->trace_baud = baud;
+        stlink_send(stlink, stlink_stop_trace(), start_receiver);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "tests/board/commands.h"
 
 #include "daemon/error.h"
+#include "tests/board/link/cmsis_dap.h"
 #include "tests/board/link/stlink.h"
 #include "tests/board/records.h"
 #include "tests/board/target/image.h"
@@ -242,7 +243,8 @@ static bool flash_beside(struct call *call)
 static bool add_probe(struct call *call)
 {
     struct usb_device device;
-    if (!stlink_new(call->words[0], call->words[1], &call->rig->link, &device))
+    if (!stlink_new(call->words[0], call->words[1], &call->rig->link, &device) &&
+        !cmsis_dap_new(call->words[0], call->words[1], &call->rig->link, &device))
         return fail(call->error, "there is no probe model %s", call->words[0]);
     usb_bus_add(call->rig->bus, device);
     return true;
@@ -300,6 +302,7 @@ static bool tell_counters(struct call *call)
         {"swo_dropped", target->itm.dropped},
         {"swo_overruns", link->counters.swo_overruns},
         {"swd_khz", link->swd_khz},
+        {"csw", link->csw},
         {"instructions", core_instructions(&target->core)},
         {"cycles", target->core.cycles},
         {"exceptions", target->core.exceptions},

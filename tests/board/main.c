@@ -19,6 +19,7 @@ struct options {
     char *first;
     char *send;
     gint64 seed;
+    gint64 cpuid;
     int ram_size;
     int clock_hz;
     int access_port;
@@ -36,7 +37,9 @@ static bool parse_options(struct options *options, char **arguments, GError **er
 {
     const GOptionEntry entries[] = {
         {"probe", 0, 0, G_OPTION_ARG_STRING, &options->probe,
-         "stlink-v2 (the default), stlink-v2-j24, stlink-v2-1 or stlink-v3", "MODEL"},
+         "stlink-v2 (the default), stlink-v2-j24, stlink-v2-1, stlink-v3, cmsis-dap or "
+         "cmsis-dap-strict",
+         "MODEL"},
         {"serial", 0, 0, G_OPTION_ARG_STRING, &options->serial, "The probe's serial number", "HEX"},
         {"pace", 0, 0, G_OPTION_ARG_STRING, &options->pace, "paused, linked or free (the default)",
          "PACE"},
@@ -45,6 +48,7 @@ static bool parse_options(struct options *options, char **arguments, GError **er
         {"seed", 0, 0, G_OPTION_ARG_INT64, &options->seed, "The seed of all junk (0)", "N"},
         {"access-port", 0, 0, G_OPTION_ARG_INT, &options->access_port,
          "The access port that reaches memory (0)", "N"},
+        {"cpuid", 0, 0, G_OPTION_ARG_INT64, &options->cpuid, "Another value for CPUID", "N"},
         {"no-dwt-counters", 0, 0, G_OPTION_ARG_NONE, &options->no_dwt_counters,
          "A core without CYCCNT and PCSR", NULL},
         {"first", 0, 0, G_OPTION_ARG_STRING, &options->first, "Board commands to start with",
@@ -117,9 +121,9 @@ static void run_trigger(void *rig, const char *line)
 
 static bool set_up(struct rig *rig, const struct options *options, GError **error)
 {
-    rig->target =
-        target_new((struct target_options){(uint32_t)options->ram_size, (uint32_t)options->clock_hz,
-                                           (uint32_t)options->seed, options->no_dwt_counters});
+    rig->target = target_new((struct target_options){
+        (uint32_t)options->ram_size, (uint32_t)options->clock_hz, (uint32_t)options->seed,
+        options->no_dwt_counters, (uint32_t)options->cpuid});
     link_init(&rig->link, rig->target);
     rig->link.memory_port = (unsigned)options->access_port;
     rig->link.run_command = run_trigger;

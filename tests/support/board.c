@@ -11,7 +11,8 @@ struct board {
     const char *socket;
 };
 
-static const char *const probe_names[] = {"stlink-v2", "stlink-v2-1", "stlink-v3", "stlink-v2-j24"};
+static const char *const probe_names[] = {"stlink-v2", "stlink-v2-1",      "stlink-v3",
+                                          "cmsis-dap", "cmsis-dap-strict", "stlink-v2-j24"};
 static const char *const pace_names[] = {"paused", "linked", "free"};
 static const char *const fault_names[] = {"ap",    "wait",  "zeros",  "junk",
                                           "short", "stall", "timeout"};
@@ -240,7 +241,7 @@ struct board_counters board_counters(struct board *board)
         COUNTER(link_ns),        COUNTER(unchecked_reads), COUNTER(violations),
         COUNTER(longest_masked), COUNTER(swo_dropped),     COUNTER(instructions),
         COUNTER(cycles),         COUNTER(exceptions),      COUNTER(resting),
-        COUNTER(swo_overruns),   COUNTER(swd_khz),
+        COUNTER(swo_overruns),   COUNTER(swd_khz),         COUNTER(csw),
     };
 #undef COUNTER
     cr_assert_eq(json_object_size(all), sizeof counters / sizeof(uint64_t));

@@ -23,7 +23,9 @@ enum board_probe {
     BOARD_STLINK_V2,
     BOARD_STLINK_V2_1,
     BOARD_STLINK_V3,
-    BOARD_STLINK_V2_J24, /* old firmware: no 16-bit access, no opening of access ports */
+    BOARD_CMSIS_DAP,
+    BOARD_CMSIS_DAP_STRICT, /* 64-byte packets; the target starts dormant, and wraps at 1 KiB */
+    BOARD_STLINK_V2_J24,    /* old firmware: no 16-bit access, no opening of access ports */
 };
 
 /* When the core runs, beside the calls below that run it. */
@@ -133,6 +135,7 @@ struct board_counters {
     uint64_t swo_dropped;     /* ITM writes lost to a full FIFO */
     uint64_t swo_overruns;    /* bytes lost to a full buffer in the probe */
     uint64_t swd_khz;         /* as last set; the link-time model ignores it */
+    uint64_t csw;             /* as last given for a memory access */
     /* The core, since the start. */
     uint64_t instructions;
     uint64_t cycles;

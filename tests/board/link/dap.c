@@ -25,7 +25,6 @@ enum ap_register {
 #define CSW_DEVICE_ENABLED (1U << 6)
 #define CORTEX_M4_AHB_AP 0x24770011U
 #define NO_ROM_TABLE 0x2U
-#define TAR_WRAP 0xfffU
 
 bool dap_answers(const struct dap *dap)
 {
@@ -137,8 +136,9 @@ static enum dap_result access_data(struct dap *dap, unsigned name, bool reading,
     enum dap_result result = reading ? dap_read_memory(dap, address, size, &value)
                                      : dap_write_memory(dap, address, size, value);
     *lanes = value << shift;
+    uint32_t wrap = dap->short_increment ? 0x3ff : 0xfff;
     if (result == DAP_OK && name == AP_DRW && dap->csw & CSW_INCREMENT)
-        dap->tar = (dap->tar & ~TAR_WRAP) | ((dap->tar + size) & TAR_WRAP);
+        dap->tar = (dap->tar & ~wrap) | ((dap->tar + size) & wrap);
     return result;
 }
 
@@ -169,7 +169,7 @@ enum dap_result dap_write_ap(struct dap *dap, unsigned port, unsigned address, u
     if (dap_is_data_register(address))
         return access_data(dap, address, false, &value);
     if (address == AP_CSW)
-        dap->csw = value & ~CSW_PACKED;
+        dap->link->csw = dap->csw = value & ~CSW_PACKED;
     else if (address == AP_TAR)
         dap->tar = value;
     return DAP_OK;

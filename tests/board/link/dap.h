@@ -22,7 +22,8 @@ struct dap {
     uint32_t last_read;
     uint32_t csw;
     uint32_t tar;
-    enum fault spoiled; /* FAULT_ZEROS, FAULT_JUNK or, for neither, FAULT_COUNT */
+    bool short_increment; /* TAR wraps at 1 KiB, not 4 KiB */
+    enum fault spoiled;   /* FAULT_ZEROS, FAULT_JUNK or, for neither, FAULT_COUNT */
 };
 
 /* A line reset. */

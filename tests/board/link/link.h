@@ -51,6 +51,7 @@ struct link {
     uint64_t last_writing_command;
     char *last_violation;
     uint32_t swd_khz;
+    uint32_t csw;                         /* as last given by the host */
     unsigned memory_port;                 /* the number of the AHB-AP */
     uint64_t clocks[TRIGGER_CLOCK_COUNT]; /* never cleared */
     GList *triggers[TRIGGER_CLOCK_COUNT];

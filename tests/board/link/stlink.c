@@ -101,7 +101,8 @@ static void enter_debug(struct stlink *stlink)
     bool connected = stlink->command[2] == ENTER_SWD && dap_connect(&stlink->dap) == DAP_OK;
     if (connected) {
         stlink->mode = MODE_DEBUG;
-        stlink->open_ports[0] = true; /* stlink-tools never opens it */
+        stlink->open_ports[0] = true;                /* stlink-tools never opens it */
+        dap_write_dp(&stlink->dap, 0x4, 0x50000000); /* nor does it power the debug domain */
         dap_clear_errors(&stlink->dap);
     }
     stlink_reply(stlink, connected ? STATUS_OK : STATUS_NO_IDCODE, 2);

@@ -99,6 +99,7 @@ static size_t transfer(struct stlink *stlink, uint8_t *bytes, bool reading)
     size_t size = transfer_size(stlink);
     unsigned width = access_width(stlink);
     bool in_place = stlink->command[1] >= WRITE_32_IN_PLACE;
+    stlink->link->csw = has_firmware(stlink, 32) ? argument(stlink, 9, 3) << 8 : 0;
     enum stlink_status status = check_limits(stlink, address, size);
     if (status == STATUS_OK)
         status = begin_memory(stlink, has_firmware(stlink, 28) ? stlink->command[8] : 0, reading);

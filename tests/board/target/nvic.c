@@ -169,7 +169,7 @@ static uint32_t read_register(void *context, uint32_t address)
     case IABR:
         return (uint32_t)(nvic->active >> EXCEPTION_IRQ0);
     case CPUID:
-        return CORTEX_M4_R0P1;
+        return target->options.cpuid ? target->options.cpuid : CORTEX_M4_R0P1;
     case ICSR:
         return read_icsr(target);
     case VTOR:

@@ -22,6 +22,7 @@ struct target_options {
     uint32_t clock_hz;
     uint32_t seed;
     bool no_dwt_counters;
+    uint32_t cpuid; /* 0 for a Cortex-M4; changes nothing but that register */
 };
 
 struct register_write {

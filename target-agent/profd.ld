@@ -11,7 +11,25 @@
   profd_gcc_end = .;
   *(.bss.profd.*)
   . = ALIGN(8);
+  /*
+   * -forder-file-instrumentation has a flag for each function. In place of its 1 MiB, each gets
+   * one entry; the spare ones are for what runs both before and after the flags are cleared.
+   */
+  profd_order_flags = .;
+  *(.bss..Lbitmap_0* .sbss..Lbitmap_0*)
+  profd_order_flags_end = .;
+  . = ALIGN(8);
+  _llvm_order_file_buffer = .;
+  . += (profd_order_flags_end - profd_order_flags)
+       ? (8 * ((profd_order_flags_end - profd_order_flags) + 16)) : 0;
+  profd_order_end = .;
 } > @RAM@
+
+/DISCARD/ : { *(__llvm_orderfile) }
+profd_order_size = ABSOLUTE(profd_order_end - _llvm_order_file_buffer);
+profd_order_entry = (16 << 26) | profd_order_size;
+ASSERT(profd_order_size || !DEFINED(_llvm_order_file_buffer_idx),
+       "-forder-file-instrumentation needs the other flags of `profd flags order`")
 
 __llvm_prf_bits (NOLOAD) :
 {
@@ -141,3 +159,5 @@ PROVIDE(__atomic_fetch_or_8 = profd_atomic_or);
 PROVIDE(__sync_val_compare_and_swap_8 = profd_atomic_swap);
 PROVIDE(__atomic_load_8 = profd_atomic_load);
 PROVIDE(__atomic_fetch_or_1 = profd_atomic_or_byte);
+PROVIDE(__atomic_fetch_add_4 = profd_atomic_add_word);
+PROVIDE(__sync_fetch_and_add_4 = profd_atomic_add_word);

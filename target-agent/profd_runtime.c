@@ -53,6 +53,11 @@ __attribute__((used)) PROFD_UNMEASURED uint64_t profd_atomic_load(const uint64_t
 ATOMIC_UPDATE(uint8_t, profd_atomic_or_byte, before | bits, uint8_t *place, uint8_t bits)
 #endif
 
+/* And the order buffer advances its index with this. */
+#if defined(PROFD_ORDER_BUFFER) && __GCC_ATOMIC_INT_LOCK_FREE != 2
+ATOMIC_UPDATE(uint32_t, profd_atomic_add_word, before + step, uint32_t *place, uint32_t step)
+#endif
+
 /*
  * The functions that these versions generate name a personality routine, for which GNU ld would
  * bring in the whole unwinder. Firmware that throws gets the real one, which is not weak.

@@ -27,6 +27,12 @@ struct compiler {
 enum mode {
     COVERAGE = 1 << 0,
     PGO = 1 << 1,
+    GPROF = 1 << 7,
+    ORDER = 1 << 8,
+    /* The means that those two use. */
+    ARCS = 1 << 9,
+    ORDER_BUFFER = 1 << 10,
+    TIMESTAMPS = 1 << 11,
     /* Options of the coverage mode. */
     MCDC = 1 << 16,
     SINGLE_BYTE = 1 << 17,
@@ -38,6 +44,8 @@ static const struct mode_name {
 } modes[] = {
     {"coverage", COVERAGE},
     {"pgo", PGO},
+    {"order", ORDER},
+    {"gprof", GPROF | ARCS},
 };
 
 #define EVERY_MODE (~0u)
@@ -66,6 +74,20 @@ static const struct rule {
     {COUNTING, GCC, .compile = "-ftest-coverage -fprofile-abs-path -fdata-sections"},
     {COUNTING, GCC, .compile = "-fprofile-info-section", .since = 11},
 
+    /* profd.ld sizes the buffer by the functions' flags, so those need a section of their own. */
+    {ORDER_BUFFER, CLANG,
+     .compile = "-forder-file-instrumentation -fdata-sections -mllvm -enable-global-merge=false "
+                "-DPROFD_ORDER_BUFFER"},
+    {TIMESTAMPS, CLANG, .compile = "-mllvm -pgo-temporal-instrumentation -DPROFD_ORDER_TIMESTAMPS"},
+    {ORDER, GCC, .compile = "-DPROFD_ARCS_BY_CALLEE"},
+
+    /* These are -pg. For bare metal clang's driver drops that, and GCC's would link -lc_p. */
+    {ARCS, CLANG, .compile = "-Xclang -pg -meabi gnu"},
+    {ARCS, GCC, .compile = "-fprofile"},
+    /* A tail call would name the wrong caller, and gprof cannot see GCC's partial copies. */
+    {GPROF, CLANG, .compile = "-fno-optimize-sibling-calls"},
+    {GPROF, GCC, .compile = "-fno-optimize-sibling-calls -fno-ipa-sra -fno-partial-inlining"},
+
     /* An interrupted increment would write back an old value. */
     {COUNTING, CLANG, .compile = "-fprofile-update=atomic"},
     {PGO, CLANG, .compile = "-mllvm -instrprof-atomic-counter-update-all", .before = 17},
@@ -84,6 +106,7 @@ static const struct rule {
     {EVERY_MODE, GCC, .compile = "-frecord-gcc-switches"},
 };
 
+#define DEFAULT_ARCS 512
 #define EVERY_LINK "-Wl,--wrap=main -Wl,--build-id=sha1"
 
 static bool find_mode(const char *name, enum mode *mode, GError **error)
@@ -164,7 +187,32 @@ static bool add_option(enum mode *mode, enum mode option, const char *needs,
     return fail(error, "%s, not %s %u", needs, families[compiler->family].name, compiler->version);
 }
 
-static void print_flags(enum mode mode, const struct compiler *compiler, bool link)
+/* GCC has no order instrumentation, but the agent's arcs stand in the order of their first calls.
+ */
+static bool choose_order_means(enum mode *mode, bool temporal, const struct compiler *compiler,
+                               GError **error)
+{
+    if (!(*mode & ORDER))
+        return !temporal || fail_usage(error, "--temporal belongs to the mode order");
+    if (temporal && (compiler->family != CLANG || compiler->version < 17))
+        return fail(error, "--temporal needs clang 17 or later, not %s %u",
+                    families[compiler->family].name, compiler->version);
+    if (compiler->family == GCC)
+        *mode |= ARCS;
+    else
+        *mode |= temporal || compiler->version > 20 ? PGO | TIMESTAMPS : ORDER_BUFFER;
+    return true;
+}
+
+static bool check_arcs(enum mode mode, int arcs, GError **error)
+{
+    if (arcs != DEFAULT_ARCS && !(mode & (GPROF | ORDER)))
+        return fail_usage(error, "--arcs belongs to the modes gprof and order");
+    return (arcs >= 1 && arcs <= G_MAXUINT16) ||
+           fail_usage(error, "--arcs takes a number from 1 to %d", G_MAXUINT16);
+}
+
+static void print_flags(enum mode mode, const struct compiler *compiler, int arcs, bool link)
 {
     g_autoptr(GString) line = g_string_new(link ? EVERY_LINK : NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
@@ -172,19 +220,26 @@ static void print_flags(enum mode mode, const struct compiler *compiler, bool li
         if (flags && fits(&rules[i], mode, compiler))
             g_string_append_printf(line, "%s%s", line->len ? " " : "", flags);
     }
+    if ((mode & ARCS) && !link)
+        g_string_append_printf(line, " -DPROFD_ARCS=%d", arcs);
     g_print("%s\n", line->str);
 }
 
 static bool run_flags(struct invocation *invocation, GError **error)
 {
     g_autofree char *command = NULL;
-    gboolean link = false, mcdc = false, single_byte = false;
+    gboolean link = false, mcdc = false, single_byte = false, temporal = false;
+    int arcs = DEFAULT_ARCS;
     const GOptionEntry options[] = {
         {"cc", 0, 0, G_OPTION_ARG_FILENAME, &command, "The firmware's compiler", "COMPILER"},
         {"link", 0, 0, G_OPTION_ARG_NONE, &link, "Print the link flags instead", NULL},
         {"mcdc", 0, 0, G_OPTION_ARG_NONE, &mcdc, "Add condition coverage (MC/DC)", NULL},
         {"single-byte", 0, 0, G_OPTION_ARG_NONE, &single_byte,
          "Keep one-byte flags in place of eight-byte counts", NULL},
+        {"temporal", 0, 0, G_OPTION_ARG_NONE, &temporal,
+         "Learn the order from timestamps, as clang 21 and later always do", NULL},
+        {"arcs", 0, 0, G_OPTION_ARG_INT, &arcs,
+         "Room for N call arcs, of 20 bytes each (default: " G_STRINGIFY(DEFAULT_ARCS) ")", "N"},
         G_OPTION_ENTRY_NULL,
     };
     enum mode mode = COVERAGE;
@@ -202,7 +257,9 @@ static bool run_flags(struct invocation *invocation, GError **error)
     if (single_byte &&
         !add_option(&mode, SINGLE_BYTE, "--single-byte needs clang 19 or later", &compiler, error))
         return false;
-    print_flags(mode, &compiler, link);
+    if (!choose_order_means(&mode, temporal, &compiler, error) || !check_arcs(mode, arcs, error))
+        return false;
+    print_flags(mode, &compiler, arcs, link);
     return true;
 }
 

@@ -1,0 +1,32 @@
+/* The order of first calls, by either of clang's methods. `profd flags order` chooses one. */
+#include "profd_internal.h"
+
+#ifdef PROFD_ORDER_BUFFER
+
+/* From profd.ld, which gives the buffer a place for each instrumented function. */
+extern const char profd_order_entry[], _llvm_order_file_buffer[];
+
+static const void *const order_region[2]
+    __attribute__((section(".profd.regions"), used)) = {profd_order_entry, _llvm_order_file_buffer};
+
+#endif
+
+#ifdef PROFD_ORDER_TIMESTAMPS
+
+static uint32_t first_calls PROFD_CLEARED("first_calls");
+
+void __llvm_profile_set_timestamp(volatile uint32_t *slot);
+
+/* Runs at every call. The slot has 64 bits, but no firmware has that many functions. */
+__attribute__((used)) PROFD_UNMEASURED void __llvm_profile_set_timestamp(volatile uint32_t *slot)
+{
+    if (*slot != 0)
+        return;
+    uintptr_t saved;
+    PROFD_MASK_INTERRUPTS(saved);
+    if (*slot == 0)
+        *slot = ++first_calls;
+    PROFD_RESTORE_INTERRUPTS(saved);
+}
+
+#endif

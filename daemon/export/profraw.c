@@ -78,13 +78,15 @@ static void append_padded(GByteArray *file, const uint8_t *bytes, uint64_t size)
 
 /* With correlation the file holds only counters, and every field about records is zero. */
 static void append_header(GByteArray *file, const struct llvm_profile *profile,
-                          unsigned pointer_size)
+                          const struct firmware *firmware)
 {
+    unsigned pointer_size = firmware_pointer_size(firmware);
+    const struct stored_bytes *id = firmware_build_id(firmware);
     bool whole = profile->correlation == LLVM_CORRELATION_NONE;
     uint64_t mask = whole ? UINT64_MAX >> (64 - 8 * pointer_size) : 0;
     append_le(file, pointer_size == 8 ? MAGIC_64 : MAGIC_32, 8);
     append_le(file, profile->version | profile->variant, 8);
-    append_le(file, 0, 8); /* bytes of binary IDs */
+    append_le(file, id ? 8 + id->size + padding(id->size) : 0, 8);
     append_le(file, whole ? profile->functions->len : 0, 8);
     append_le(file, 0, 8); /* padding before the counters */
     append_le(file, profile->counters.size / profile->counter_size, 8);
@@ -97,10 +99,14 @@ static void append_header(GByteArray *file, const struct llvm_profile *profile,
     append_le(file, (profile->counters.address - profile->records.address) & mask, 8);
     if (profile->version >= 9)
         append_le(file, (profile->bitmap.address - profile->records.address) & mask, 8);
-    append_le(file, 0, 8); /* the address of the names */
+    append_le(file, profile->names.address & mask, 8);
     if (profile->version >= 10)
         append_zeros(file, 16);                         /* virtual tables and their names */
     append_le(file, profile->version >= 10 ? 2 : 1, 8); /* the last kind of value */
+    if (id) {
+        append_le(file, id->size, 8);
+        append_padded(file, id->bytes, id->size);
+    }
 }
 
 /* profd records no values, but a function with value sites must have a block that lists them. */
@@ -157,7 +163,7 @@ GBytes *profraw_build(const struct subject *subject, const struct llvm_profile *
 
     bool whole = profile->correlation == LLVM_CORRELATION_NONE;
     GByteArray *file = g_byte_array_new();
-    append_header(file, profile, firmware_pointer_size(subject->firmware));
+    append_header(file, profile, subject->firmware);
     if (whole)
         append_padded(file, profile->records.bytes, profile->records.size);
     append_padded(file, image + counters, profile->counters.size);

@@ -2,6 +2,11 @@
 #include "daemon/firmware/gcc.h"
 #include "daemon/firmware/llvm.h"
 
+#include <elf.h>
+
+/* The most that a compiler leaves between two arrays to align the second. */
+#define MAX_PADDING 56u
+
 static bool add_llvm_regions(const struct firmware *firmware, struct layout *layout, GError **error)
 {
     if (!llvm_instrumented(firmware))
@@ -16,67 +21,81 @@ static bool add_llvm_regions(const struct firmware *firmware, struct layout *lay
                       profile->bitmap.size, error);
 }
 
-struct run {
-    uint64_t start, end;
+/* An array of counters, or with no size the start of any variable. */
+struct item {
+    uint64_t address;
+    uint64_t size;
 };
 
-static int compare_runs(const void *left, const void *right)
+static int compare_items(const void *left, const void *right)
 {
-    const struct run *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    const struct item *a = left, *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return (a->size < b->size) - (a->size > b->size);
 }
 
-static GArray *list_runs(const GArray *objects)
+/* Returns whether the functions have their local symbols, and so every variable has one too. */
+static bool list_counters(const GArray *objects, GArray *items)
 {
-    GArray *runs = g_array_new(false, false, sizeof(struct run));
+    bool named = true;
     for (unsigned i = 0; i < objects->len; i++) {
         const GArray *functions = g_array_index(objects, struct gcc_object, i).functions;
-        for (unsigned j = 0; j < functions->len * GCC_COUNTER_KINDS; j++) {
-            const struct gcc_counters *counters =
-                &g_array_index(functions, struct gcc_function, j / GCC_COUNTER_KINDS)
-                     .counters[j % GCC_COUNTER_KINDS];
-            struct run run = {counters->address, counters->address + 8 * (uint64_t)counters->count};
-            if (counters->count > 0)
-                g_array_append_val(runs, run);
+        for (unsigned j = 0; j < functions->len; j++) {
+            const struct gcc_function *function = &g_array_index(functions, struct gcc_function, j);
+            named = named && (function->name || !function->present);
+            for (unsigned kind = 0; kind < GCC_COUNTER_KINDS; kind++) {
+                const struct gcc_counters *counters = &function->counters[kind];
+                struct item item = {counters->address, 8 * (uint64_t)counters->count};
+                if (item.size > 0)
+                    g_array_append_val(items, item);
+            }
         }
     }
-    g_array_sort(runs, compare_runs);
-    return runs;
+    return named;
 }
 
-/* Joins runs that are at most `gap` bytes apart, if their counters stay aligned to each other. */
-static void join_runs(GArray *runs, uint64_t gap)
+static void list_variables(const struct firmware *firmware, GArray *items)
 {
-    struct run *all = (struct run *)runs->data;
-    unsigned count = 0;
-    for (unsigned i = 0; i < runs->len; i++) {
-        struct run *last = count > 0 ? &all[count - 1] : NULL;
-        if (last && all[i].start <= last->end + gap && (all[i].start - last->start) % 8 == 0)
-            last->end = MAX(last->end, all[i].end);
-        else
-            all[count++] = all[i];
+    const GArray *symbols = firmware_symbols(firmware);
+    for (unsigned i = 0; i < symbols->len; i++) {
+        const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
+        struct item item = {symbol->address, 0};
+        if (symbol->section && (symbol->section->flags & SHF_WRITE))
+            g_array_append_val(items, item);
     }
-    g_array_set_size(runs, count);
 }
 
-/* GCC's counters lie among the variables in .bss. Gaps are read only to keep within the limit. */
+/*
+ * GCC's counters lie among the variables in .bss. A region may span padding, but never a variable:
+ * one that falls would look like a reset.
+ */
 static bool add_gcc_regions(const struct firmware *firmware, struct layout *layout, GError **error)
 {
     g_autoptr(GArray) objects = gcc_objects_read(firmware, error);
     if (!objects)
         return false;
-    g_autoptr(GArray) runs = list_runs(objects);
-    join_runs(runs, 0);
-    for (uint64_t gap = 8; runs->len > LAYOUT_MAX_REGIONS - layout->count && gap < LAYOUT_MAX_SIZE;
-         gap *= 2)
-        join_runs(runs, gap);
-    for (unsigned i = 0; i < runs->len; i++) {
-        const struct run *run = &g_array_index(runs, struct run, i);
-        if (!layout_add(layout, PROFD_REGION_GCC_COUNTERS, run->start, run->end - run->start,
-                        error))
-            return false;
+    g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct item));
+    uint64_t padding = list_counters(objects, items) ? MAX_PADDING : 0;
+    list_variables(firmware, items);
+    g_array_sort(items, compare_items);
+
+    uint64_t start = 0, end = 0, reach = 0;
+    for (unsigned i = 0; i < items->len; i++) {
+        const struct item *item = &g_array_index(items, struct item, i);
+        if (item->size == 0) {
+            reach = item->address >= end ? end : reach;
+            continue;
+        }
+        if (start == end || item->address > reach || (item->address - start) % 8 != 0) {
+            if (!layout_add(layout, PROFD_REGION_GCC_COUNTERS, start, end - start, error))
+                return false;
+            start = item->address;
+        }
+        end = MAX(end, item->address + item->size);
+        reach = end + padding;
     }
-    return true;
+    return layout_add(layout, PROFD_REGION_GCC_COUNTERS, start, end - start, error);
 }
 
 bool firmware_layout(const struct firmware *firmware, struct layout *layout, GError **error)

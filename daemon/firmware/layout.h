@@ -5,7 +5,7 @@
 #include "daemon/error.h"
 #include "profd/block.h"
 
-#define LAYOUT_MAX_REGIONS 64u
+#define LAYOUT_MAX_REGIONS 2048u /* with no agent, GCC needs one for each compiled file */
 #define LAYOUT_MAX_SIZE (16u << 20)
 
 struct region {

@@ -122,3 +122,10 @@ Test(clang_modes, files_with_and_without_correlation_are_refused)
     record_once(FIRMWARE(.sources = WORDS("shapes.cpp"), .link_flags = WORDS(object)));
     run_fails(WORDS(PROFD, "export", "profraw", "-o", "out"), 1, "only some files");
 }
+
+Test(clang_modes, flags_refuses_an_option_that_the_compiler_or_mode_lacks)
+{
+    run_fails(WORDS(PROFD, "flags", "coverage", "--mcdc", "--cc", "clang-14"), 1, "not clang 14");
+    run_fails(WORDS(PROFD, "flags", "coverage", "--single-byte", "--cc", ARM_GCC), 1, "clang 19");
+    run_fails(WORDS(PROFD, "flags", "pgo", "--mcdc", "--cc", "clang-19"), 2, "mode coverage");
+}

@@ -2,7 +2,6 @@
 #include "tests/suites/export/steps.h"
 
 #include <criterion/parameterized.h>
-#include <glib/gstdio.h>
 
 TestSuite(gcc_releases, .init = scratch_enter, .fini = scratch_leave);
 
@@ -102,24 +101,14 @@ Test(gcc_releases, conditions_unite_over_boots_and_are_never_subtracted)
     run_fails(WORDS(PROFD, "export", "gcda", "-o", "out", "--since", "1"), 1, "inside a boot");
 }
 
-/* More runs of counters than a layout has regions, with live variables between them. */
-Test(gcc_releases, scattered_counters_are_gathered_with_no_agent)
+Test(gcc_releases, value_profiles_are_left_out_and_profile_use_takes_the_rest)
 {
-    g_autoptr(GString) source = g_string_new(NULL);
-    g_autoptr(GString) script = g_string_new("SECTIONS { .scattered : {");
-    for (unsigned i = 0; i < 200; i++) {
-        g_string_append_printf(source, "char v%u[%u]; void f%u(void) { v%u[0] = 9; }\n", i, 1 + i,
-                               i, i);
-        g_string_append_printf(script, " *(.bss.__gcov0.f%u) *(.bss.v%u)", i, i);
-    }
-    g_string_append(source, "int main(void) { f7(); f199(); f199(); return 0; }\n");
-    g_string_append(script, " } } INSERT AFTER .data;");
-    write_file("many.c", source->str, -1);
-    write_file("many.ld", script->str, -1);
-    run_line("gcc -c '%sdump_at_exit.c'", PROGRAMS);
-    run_line("gcc --coverage -fdata-sections -c many.c");
-    run_line("gcc -no-pie --coverage many.o dump_at_exit.o -T many.ld -o program");
+    const char *gcc = use_gcc(12);
+    build(gcc, "-O2 -fprofile-generate");
     record_host("./program");
     run_ok(WORDS(PROFD, "export", "gcda", "-o", "out"));
-    run_ok(WORDS("cmp", "many.gcda", find_file("out", "many.gcda")));
+    run_line("%s -O2 -Werror -fprofile-use=out -fdump-ipa-profile=dump -I '%s/include' "
+             "-Dprofd_init=sync -c '%sdecisions.c'",
+             gcc, PROFD_SOURCE_DIR, PROGRAMS);
+    assert_contains(read_file("dump", NULL), ", count:12\n");
 }

@@ -1,6 +1,8 @@
 /* Arm's GCC on the virtual board. */
 #include "tests/suites/export/steps.h"
 
+#include "daemon/firmware/firmware.h"
+
 #include <glib/gstdio.h>
 
 TestSuite(gcda, .init = scratch_enter, .fini = scratch_leave);
@@ -148,4 +150,46 @@ Test(gcda, notes_are_found_in_a_build_tree_that_has_moved)
     record_once("artifacts/firmware.elf");
     run_line("rm -r artifacts");
     assert_contains(export_lcov(), "FNDA:100,classify\n");
+}
+
+/* Each function's counters lie between variables, which fall to zero in the second run. */
+Test(gcda, variables_among_the_counters_are_not_taken_for_a_reset)
+{
+    g_autoptr(GString) source = g_string_new(NULL);
+    g_autoptr(GString) calls = g_string_new(NULL);
+    for (unsigned i = 0; i < 200; i++) {
+        g_string_append_printf(source, "void f%u(void) { static volatile int on; on = !on; }\n", i);
+        g_string_append_printf(calls, "f%u(); ", i);
+    }
+    write_file("many.c", text("%sint main(void) { %s return 0; }\n", source->str, calls->str), -1);
+    g_autofree char *path = g_canonicalize_filename("many.c", NULL);
+    const char *elf = FIRMWARE(.sources = WORDS(path), .compiler = ARM_GCC, .no_agent = true,
+                               .optimization = "-O0");
+    g_autoptr(Firmware) firmware = firmware_load(elf, NULL);
+    struct layout layout;
+    cr_assert(firmware_layout(firmware, &layout, NULL));
+    cr_assert_geq(layout.count, 200);
+
+    struct board *board = board_start(elf, (struct board_options){0});
+    record_run(board, elf, 0);
+    record_run(board, elf, 0);
+    board_stop(board);
+    assert_contains(export_lcov(), "FNDA:2,f199\n");
+}
+
+Test(gcda, link_time_optimisation_keeps_the_counts)
+{
+    record_once(FIRMWARE(.sources = SHAPES, .compiler = ARM_GCC, .compile_flags = WORDS("-flto"),
+                         .link_flags = WORDS("-flto", "-fdata-sections", "-Wl,-u,main")));
+    assert_commented_counts(export_lcov(), "shapes.h", 1);
+}
+
+Test(gcda, counters_that_the_agent_does_not_publish_are_refused)
+{
+    const char *object = compile_object(ARM_GCC, PROGRAMS "shapes_elsewhere.cpp", "other.o",
+                                        "--coverage -fno-exceptions");
+    record_once(
+        FIRMWARE(.sources = WORDS("shapes.cpp"), .compiler = ARM_GCC, .link_flags = WORDS(object)));
+    run_fails(WORDS(PROFD, "export", "gcda", "-o", "out"), 1, "other.gcda; compile every file");
+    cr_assert_not(g_file_test("out", G_FILE_TEST_EXISTS));
 }

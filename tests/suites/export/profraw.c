@@ -90,13 +90,15 @@ ParameterizedTest(struct setup *setup, profraw, inline_functions_and_templates_c
 static void check_host_program(unsigned clang, const char *flags)
 {
     run_line("clang-%u -c '%sdump_at_exit.c'", clang, PROGRAMS);
-    run_line("clang-%u -no-pie -O1 %s -I '%s/include' -Dprofd_init=sync '%sdecisions.c' "
-             "dump_at_exit.o -o program",
-             clang, flags, PROFD_SOURCE_DIR, PROGRAMS);
+    run_line(
+        "clang-%u -no-pie -Wl,--build-id -O1 %s -I '%s/include' -Dprofd_init=sync '%sdecisions.c' "
+        "dump_at_exit.o -o program",
+        clang, flags, PROFD_SOURCE_DIR, PROGRAMS);
     g_setenv("LLVM_PROFILE_FILE", "host.profraw", true);
     g_setenv("CASES", "0x30b", true);
     record_host("./program");
     cr_assert_str_eq(exported_text(clang), profile_text(clang, "host.profraw"));
+    run_line("cmp board.profraw host.profraw");
 }
 
 ParameterizedTestParameters(profraw, a_64_bit_ram_image_equals_compiler_rt)

@@ -7,8 +7,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-PROFD_UNMEASURED_HEADER
-
 /* These three count 64-bit counters. */
 #define PROFD_SPAN_LIMIT 256u /* a span is what the host wants from one instant */
 #define PROFD_SPAN_MASKED 24u /* a span of no more can be copied with interrupts masked */

@@ -7,6 +7,8 @@
 
 #include <stdbool.h>
 
+PROFD_UNMEASURED_HEADER
+
 PROFD_INLINE bool trace_word_is_site(uint32_t word)
 {
     return word >= PROFD_SITE_BASE;

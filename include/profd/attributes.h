@@ -21,7 +21,6 @@
 #define PROFD_SMALL __attribute__((cold)) PROFD_UNMEASURED
 #endif
 
-/* Not for headers: clang reports an inline function that a file leaves unused as not run. */
 #define PROFD_INLINE static inline __attribute__((always_inline, unused)) PROFD_UNMEASURED
 
 /*

@@ -107,6 +107,10 @@ Test(gcda, profile_use_finds_the_files_however_the_object_was_named)
     export_gcda("out");
     compile_object(ARM_GCC, "main.c", "build/four.o", "-fprofile-use=out -Wmissing-profile");
     assert_contains(export_lcov(), "FNDA:100,classify\n");
+
+    record_once(build_here("build/five.o", flags));
+    export_gcda("/");
+    compile_object(ARM_GCC, "main.c", "build/five.o", "-fprofile-use -Wmissing-profile");
 }
 
 Test(gcda, files_stay_inside_the_folder_whatever_the_elf_says)
@@ -158,13 +162,17 @@ Test(gcda, variables_among_the_counters_are_not_taken_for_a_reset)
     g_autoptr(GString) source = g_string_new(NULL);
     g_autoptr(GString) calls = g_string_new(NULL);
     for (unsigned i = 0; i < 200; i++) {
-        g_string_append_printf(source, "void f%u(void) { static volatile int on; on = !on; }\n", i);
+        g_string_append_printf(source,
+                               "void f%u(void) { static volatile int on "
+                               "__attribute__((section(\".bss.__gcov0.f%u.on\"))); on = !on; }\n",
+                               i, i);
         g_string_append_printf(calls, "f%u(); ", i);
     }
     write_file("many.c", text("%sint main(void) { %s return 0; }\n", source->str, calls->str), -1);
     g_autofree char *path = g_canonicalize_filename("many.c", NULL);
-    const char *elf = FIRMWARE(.sources = WORDS(path), .compiler = ARM_GCC, .no_agent = true,
-                               .optimization = "-O0");
+    const char *elf =
+        FIRMWARE(.sources = WORDS(path), .compiler = ARM_GCC, .no_agent = true,
+                 .optimization = "-O0", .link_flags = WORDS("-Wl,--sort-section=name"));
     g_autoptr(Firmware) firmware = firmware_load(elf, NULL);
     struct layout layout;
     cr_assert(firmware_layout(firmware, &layout, NULL));
@@ -181,7 +189,7 @@ Test(gcda, link_time_optimisation_keeps_the_counts)
 {
     record_once(FIRMWARE(.sources = SHAPES, .compiler = ARM_GCC, .compile_flags = WORDS("-flto"),
                          .link_flags = WORDS("-flto", "-fdata-sections", "-Wl,-u,main")));
-    assert_commented_counts(export_lcov(), "shapes.h", 1);
+    assert_contains(export_lcov(), "FNDA:15,_Z5clampi\n");
 }
 
 Test(gcda, counters_that_the_agent_does_not_publish_are_refused)

@@ -55,3 +55,24 @@ Test(pgo, real_code_runs_in_fewer_instructions_with_gcc)
     run_ok(WORDS(PROFD, "export", "gcda", "-o", "profile"));
     assert_faster(ARM_GCC, "-fprofile-use=profile -fno-profile-values -Wmissing-profile");
 }
+
+Test(pgo, cpp_builds_with_its_profile_and_no_warning)
+{
+    static const char *const builds[][3] = {
+        {"clang-22", "profraw",
+         "-fprofile-use=merged -mllvm -disable-vp -mllvm -pgo-warn-missing-function"},
+        {ARM_GCC, "gcda", "-fprofile-use=gcda -fno-profile-values -Wmissing-profile"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
+        const char *compiler = builds[i][0], *format = builds[i][1];
+        const char *source = PROGRAMS "shapes_elsewhere.cpp";
+        compile_object(compiler, source, "other.o",
+                       text("-fno-exceptions %s", mode_flags(compiler, "pgo")));
+        record_once(FIRMWARE(.sources = WORDS("shapes.cpp"), .compiler = compiler, .mode = "pgo",
+                             .optimization = "-O2", .link_flags = WORDS("other.o")));
+        run_ok(WORDS(PROFD, "export", format, "-o", format));
+        if (g_str_equal(format, "profraw"))
+            run_line("llvm-profdata-22 merge profraw -o merged");
+        compile_object(compiler, source, "other.o", text("-fno-exceptions %s", builds[i][2]));
+    }
+}

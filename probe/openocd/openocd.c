@@ -152,9 +152,11 @@ static void trace_switched(void *context, const char *result, GError *error)
     (void)result;
     struct openocd *openocd = context;
     if (g_error_matches(error, PROBE_ERROR, PROBE_ERROR_FAULT)) {
-        g_error_free(error);
-        error = probe_error_new(PROBE_ERROR_UNSUPPORTED,
-                                "OpenOCD cannot receive SWO at this rate, or not with this probe");
+        g_autoptr(GError) cause = error;
+        error = probe_error_new(
+            PROBE_ERROR_UNSUPPORTED,
+            "OpenOCD cannot receive SWO at this rate, or not with this probe and target%s%s",
+            *cause->message ? ": " : "", cause->message);
         openocd->tracing = false;
     }
     finish(openocd, error);
@@ -249,6 +251,14 @@ static void fail_opening(struct openocd *openocd, GError *error)
     finish(openocd, error);
 }
 
+static void access_port_identified(void *context, const char *result, GError *error)
+{
+    struct openocd *openocd = context;
+    if (!error && g_ascii_strtoull(result, NULL, 16) == 0)
+        error = live_no_memory(&openocd->live);
+    finish(openocd, error);
+}
+
 static void greeted(void *context, const char *result, GError *error)
 {
     struct openocd *openocd = context;
@@ -265,7 +275,10 @@ static void greeted(void *context, const char *result, GError *error)
     openocd->live.probe.name =
         plan->host ? g_strdup_printf("OpenOCD at %s:%u (%s)", plan->host, plan->port, target)
                    : g_strdup_printf("OpenOCD (%s)", target);
-    finish(openocd, NULL);
+    if (plan->host || plan->users_files)
+        finish(openocd, NULL);
+    else
+        run(openocd, "profd.dap apid", access_port_identified);
 }
 
 static void greet(void *context, const GError *error)

@@ -86,8 +86,7 @@ ParameterizedTest(struct link *link, links, take_an_access_port_and_a_clock_and_
     struct board *board = start_board((struct board_options){
         .probe = link->probe, .arguments = WORDS("--access-port=2", CORTEX_M7)});
     struct client *client = client_start();
-    if (is_direct(link))
-        assert_error(client_open(client, link->spec), PROBE_ERROR_UNAVAILABLE, "access port 0");
+    assert_error(client_open(client, link->spec), PROBE_ERROR_UNAVAILABLE, "access port 0");
     assert_ok(client_open_with(
         client, (struct probe_options){.spec = link->spec, .access_port = 2, .clock_khz = 1000}));
     assert_reads(client, board, BOARD_RAM, 2000);

@@ -66,6 +66,7 @@ Test(openocd, runs_the_users_files_with_only_its_tcl_port_on_loopback)
                              "source [find target/stm32f4x.cfg]\n"
                              "gdb_port 0; telnet_port 0; debug_level 0\n"));
     assert_reads(client, board, BOARD_RAM, 5000);
+    assert_ok(client_swo_start(client, 1000000, 1000000));
 
     g_auto(GStrv) sockets = g_strsplit(run_ok(WORDS("ss", "-Hltnp")), "\n", -1);
     const char *owner = text("pid=%d,", client_child(client));

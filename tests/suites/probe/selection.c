@@ -1,6 +1,8 @@
 /* Choosing among probes, and `profd probes`. */
+#include "probe/usb/survey.h"
 #include "tests/suites/probe/client.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #define BINARY_SERIAL "53FF00064884568929421967"
@@ -94,4 +96,20 @@ Test(selection, a_forbidden_probe_is_listed_with_its_udev_rule)
     cr_assert_eq(json_array_size(run_json(WORDS(PROFD, "probes", "--json"))), 0);
     assert_contains(run(WORDS(PROFD, "probes")).err, "No ST-Link or CMSIS-DAP probe");
     board_stop(board);
+}
+
+Test(selection, the_udev_rules_cover_each_st_link_that_profd_drives_and_no_more)
+{
+    const char *rules = read_file(PROFD_SOURCE_DIR "/systemd/60-profd.rules", NULL);
+    const char *list = strstr(rules, "ATTR{idProduct}==\"") + strlen("ATTR{idProduct}==\"");
+    g_auto(GStrv) patterns = g_strsplit(text("%.*s", (int)strcspn(list, "\""), list), "|", -1);
+    for (uint16_t product = 0x3700; product < 0x3800; product++) {
+        struct usb_probe probe = {.descriptor = {.idVendor = 0x0483, .idProduct = product}};
+        bool driven = stlink_family.recognise(&probe) && !probe.unsupported;
+        g_free(probe.model);
+        bool covered = false;
+        for (char **pattern = patterns; *pattern; pattern++)
+            covered |= fnmatch(*pattern, text("%04x", product), 0) == 0;
+        cr_assert_eq(covered, driven, "product %04x", product);
+    }
 }

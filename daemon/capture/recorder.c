@@ -4,6 +4,8 @@
 #include "daemon/capture/errors.h"
 #include "daemon/capture/mailbox.h"
 #include "daemon/capture/plain_read.h"
+#include "daemon/capture/second_reads.h"
+#include "daemon/store/changes.h"
 #include "daemon/store/writer.h"
 
 #include <inttypes.h>
@@ -19,12 +21,14 @@ struct recorder {
     struct status *status;
     struct attach_options attach;
     struct snapshot *snapshot;
+    bool thorough; /* of the snapshot being taken */
 
     /* While attached. */
     struct target *target;
     struct firmware_record *firmware;
     struct boot_writer *writer;
     struct mailbox *mailbox; /* NULL unless the firmware has profd_poll() */
+    struct second_reads *second_reads;
     bool announced;
 
     bool counters_fell; /* with no token: the next attachment is to a new boot */
@@ -59,6 +63,7 @@ struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct sto
 static void detach(struct recorder *recorder)
 {
     g_clear_pointer(&recorder->mailbox, mailbox_free);
+    g_clear_pointer(&recorder->second_reads, second_reads_free);
     g_clear_pointer(&recorder->writer, boot_writer_free);
     g_clear_pointer(&recorder->firmware, firmware_record_free);
     g_clear_pointer(&recorder->target, target_free);
@@ -109,10 +114,21 @@ static bool attach(struct recorder *recorder, GError **error)
                            "`profd flags coverage --cc COMPILER`");
     recorder->firmware =
         store_add_firmware(recorder->store, &target->identity, &target->layout, error);
-    return recorder->firmware &&
-           (!target->elf ||
-            store_save_elf(recorder->store, recorder->firmware->id, target->elf, error)) &&
-           join_boot(recorder, error);
+    if (!recorder->firmware ||
+        (target->elf &&
+         !store_save_elf(recorder->store, recorder->firmware->id, target->elf, error)))
+        return false;
+    recorder->second_reads =
+        second_reads_new(recorder->store, recorder->firmware, target->elf, error);
+    return recorder->second_reads && join_boot(recorder, error);
+}
+
+static bool read_range(void *context, uint32_t offset, uint32_t size, struct snapshot *snapshot,
+                       GError **error)
+{
+    struct recorder *recorder = context;
+    return plain_read_range(recorder->link, &recorder->target->layout, offset, size, snapshot,
+                            error);
 }
 
 /* Sets `current` unless a reset or a reflash came first, or during the read. */
@@ -121,7 +137,10 @@ static bool read_plainly(struct recorder *recorder, bool *current, GError **erro
     const struct layout *layout = &recorder->target->layout;
     const uint8_t *known = boot_writer_image(recorder->writer);
     g_autoptr(GError) cause = NULL;
-    bool read = plain_read(recorder->link, layout, known, recorder->snapshot, &cause);
+    bool read =
+        plain_read(recorder->link, layout, known, recorder->snapshot, &cause) &&
+        second_reads_take(recorder->second_reads, (struct range_reader){read_range, recorder},
+                          known, recorder->thorough, recorder->snapshot, &cause);
     /* What other firmware keeps at these addresses is no fault of the link. */
     if ((read || cause->domain == CAPTURE_ERROR) &&
         (!target_confirm(recorder->target, recorder->link, current, error) || !*current))
@@ -131,13 +150,31 @@ static bool read_plainly(struct recorder *recorder, bool *current, GError **erro
     return read;
 }
 
+/* A second round costs little, and shows whether the firmware is at rest. */
+static enum packed_outcome read_packed(struct recorder *recorder, const uint8_t *known,
+                                       GError **error)
+{
+    struct snapshot *snapshot = recorder->snapshot;
+    enum packed_outcome outcome = mailbox_read(recorder->mailbox, known, snapshot, error);
+    if (outcome != PACKED_READ || !recorder->thorough)
+        return outcome;
+    uint32_t size = recorder->target->layout.size;
+    g_autofree uint8_t *image = g_memdup2(known, size);
+    snapshot_apply(snapshot, image);
+    g_autoptr(Snapshot) second = snapshot_new();
+    outcome = mailbox_read(recorder->mailbox, image, second, error);
+    if (outcome == PACKED_READ &&
+        snapshot->bytes->len + second->bytes->len <= (uint64_t)size * CHANGES_MAX_PASSES)
+        snapshot_join(snapshot, second);
+    return outcome == PACKED_LINK_FAILED ? outcome : PACKED_READ;
+}
+
 static bool read_counters(struct recorder *recorder, bool *current, GError **error)
 {
     const struct layout *layout = &recorder->target->layout;
     const uint8_t *known = boot_writer_image(recorder->writer);
     enum packed_outcome outcome =
-        recorder->mailbox ? mailbox_read(recorder->mailbox, known, recorder->snapshot, error)
-                          : PACKED_NOT_READ;
+        recorder->mailbox ? read_packed(recorder, known, error) : PACKED_NOT_READ;
     *current = outcome == PACKED_READ;
     if (outcome == PACKED_LINK_FAILED || (!*current && !read_plainly(recorder, current, error)))
         return false;
@@ -225,6 +262,10 @@ static int64_t store_snapshot(struct recorder *recorder, GError **error)
                          : 0;
     if (number == 0)
         return 0;
+    /* Exports can do without the proofs, and the next snapshot reports a store that fails. */
+    g_autoptr(GError) unsaved = NULL;
+    second_reads_learn(recorder->second_reads, boot_writer_boot(recorder->writer), number,
+                       recorder->snapshot, boot_writer_image(recorder->writer), &unsaved);
     g_clear_pointer(&recorder->gap_cause, g_free);
     recorder->counters_fell = false;
     recorder->attach.elf_may_differ = true;
@@ -260,8 +301,9 @@ void recorder_release(struct recorder *recorder, const char *cause)
     open_gap(recorder, cause);
 }
 
-int64_t recorder_snapshot(struct recorder *recorder, GError **error)
+int64_t recorder_snapshot(struct recorder *recorder, bool thorough, GError **error)
 {
+    recorder->thorough = thorough;
     notice_clock_step(recorder);
     int64_t number = take_snapshot(recorder, error);
     /* Closing too: a target that lost power needs its debug port started again. */

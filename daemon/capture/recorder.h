@@ -18,9 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 
 /*
  * Attaches if need be, and stores one snapshot. Returns its number, or 0: then nothing was stored,
- * the gap is in the log, and the next call starts afresh.
+ * the gap is in the log, and the next call starts afresh. A `thorough` snapshot takes longer and
+ * decides more: it is for one at which a window is likely to start or end.
  */
-int64_t recorder_snapshot(struct recorder *recorder, GError **error);
+int64_t recorder_snapshot(struct recorder *recorder, bool thorough, GError **error);
 
 /* Closes the probe until the next snapshot, and logs the gap. */
 void recorder_release(struct recorder *recorder, const char *cause);

@@ -26,14 +26,14 @@ struct schedule {
     struct request *borrower; /* who has the probe, or NULL */
 };
 
-static int64_t take(struct schedule *schedule, GError **error)
+static int64_t take(struct schedule *schedule, bool thorough, GError **error)
 {
     if (schedule->borrower) {
         fail(error, LENT);
         return 0;
     }
     int64_t began = g_get_monotonic_time();
-    int64_t number = recorder_snapshot(schedule->recorder, error);
+    int64_t number = recorder_snapshot(schedule->recorder, thorough, error);
     if (number == 0)
         return 0;
     if (schedule->taken++ == 0 && schedule->plan->duration_us)
@@ -48,7 +48,7 @@ static int64_t take_now(struct schedule *schedule, const char *mark, GError **er
 {
     int64_t deadline = g_get_monotonic_time() + START_UP_GRACE;
     int64_t number = 0;
-    for (int tries = 1; (number = take(schedule, error)) == 0; tries++) {
+    for (int tries = 1; (number = take(schedule, true, error)) == 0; tries++) {
         /* A link that worked before gets a second chance, however slow the first was. */
         bool may_pass = (*error)->domain == CAPTURE_ERROR ||
                         ((*error)->domain == PROBE_ERROR && schedule->taken > 0);
@@ -69,7 +69,7 @@ static int64_t lend(struct schedule *schedule, struct request *borrower, GError 
         return 0;
     }
     g_autoptr(GError) cause = NULL;
-    int64_t number = take(schedule, &cause);
+    int64_t number = take(schedule, true, &cause);
     recorder_release(schedule->recorder, LENT);
     schedule->borrower = request_ref(borrower);
     status_notice(&schedule->status, LENT);
@@ -180,7 +180,7 @@ static bool record(struct schedule *schedule, GError **error)
         if (schedule->borrower || now < schedule->due || is_complete(schedule))
             continue;
         g_autoptr(GError) cause = NULL;
-        if (take(schedule, &cause))
+        if (take(schedule, schedule->taken + 1 == schedule->plan->count, &cause))
             plan_next(schedule);
         else
             plan_retry(schedule, cause);

@@ -1,6 +1,6 @@
 #include "daemon/export/subject.h"
 
-#include "daemon/store/replay.h"
+#include "daemon/proof/counts.h"
 #include "daemon/times.h"
 
 #include <inttypes.h>
@@ -74,42 +74,12 @@ struct subject *subject_open(const char *store_path, const struct subject_query 
     return g_steal_pointer(&subject);
 }
 
-static bool add_region(uint8_t *sum, const uint8_t *before, const uint8_t *after,
-                       const struct region *region, GError **error)
-{
-    enum region_behaviour behaviour = region_behaviour(region->kind);
-    for (uint32_t at = region->offset; at < region->offset + region->size; at += 8) {
-        uint64_t total = image_word(sum, at), last = image_word(after, at);
-        uint64_t first = before ? image_word(before, at) : 0;
-        if (behaviour == REGION_COUNTS)
-            total += last - MIN(first, last);
-        else if (behaviour == REGION_ENTRIES)
-            total = last;
-        else if (before)
-            return fail(error, "this firmware keeps flags, which cannot tell what ran after a "
-                               "point inside a boot; drop --since, or reset the board there");
-        else
-            total = behaviour == REGION_BITS_RISE ? total | last : total & last;
-        image_set_word(sum, at, total);
-    }
-    return true;
-}
-
 uint8_t *subject_counts(const struct subject *subject, GError **error)
 {
-    const struct layout *layout = &subject->window->firmware->layout;
-    g_autofree uint8_t *sum = layout_new_image(layout);
-    g_autoptr(Replay) since = replay_new(subject->store, layout);
-    g_autoptr(Replay) until = replay_new(subject->store, layout);
-    for (unsigned i = 0; i < subject->window->spans->len; i++) {
-        const struct span *span = &g_array_index(subject->window->spans, struct span, i);
-        if ((span->since && !replay_seek(since, span->since, error)) ||
-            !replay_seek(until, span->until, error))
-            return NULL;
-        for (unsigned k = 0; k < layout->count; k++)
-            if (!add_region(sum, span->since ? since->image : NULL, until->image,
-                            &layout->regions[k], error))
-                return NULL;
-    }
-    return g_steal_pointer(&sum);
+    g_autoptr(Counts) counts =
+        counts_prove(subject->store, subject->window, subject->firmware, error);
+    if (!counts)
+        return NULL;
+    counts_tell(counts);
+    return g_steal_pointer(&counts->image);
 }

@@ -26,7 +26,11 @@ void subject_free(struct subject *subject);
 typedef struct subject Subject;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
 
-/* An image in the window's layout: what was counted in it, summed over boots. Free with g_free. */
+/*
+ * An image in the window's layout: what is proven to have been counted in it, summed over boots.
+ * Tells on stderr what is undecided. Free with g_free(). For figures by function, see
+ * daemon/proof/counts.h.
+ */
 uint8_t *subject_counts(const struct subject *subject, GError **error);
 
 #endif

@@ -47,6 +47,13 @@ static const char *const statements[] = {
     " name TEXT NOT NULL,"
     " snapshot INTEGER NOT NULL REFERENCES snapshot) STRICT",
 
+    "CREATE TABLE proof ("
+    " boot INTEGER NOT NULL REFERENCES boot ON DELETE CASCADE,"
+    " snapshot INTEGER NOT NULL,"
+    " fingerprint INTEGER NOT NULL,"
+    " news BLOB NOT NULL,"
+    " PRIMARY KEY (boot, snapshot)) STRICT",
+
     "CREATE TABLE gap ("
     " id INTEGER PRIMARY KEY,"
     " after_snapshot INTEGER NOT NULL,"

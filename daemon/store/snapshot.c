@@ -36,3 +36,13 @@ void snapshot_apply(const struct snapshot *snapshot, uint8_t *image)
         memcpy(image + read->offset, snapshot->bytes->data + read->position, read->size);
     }
 }
+
+void snapshot_join(struct snapshot *snapshot, const struct snapshot *later)
+{
+    for (unsigned i = 0; i < later->reads->len; i++) {
+        struct snapshot_read read = g_array_index(later->reads, struct snapshot_read, i);
+        int64_t delay_us = later->time_us - snapshot->time_us + read.delay_us;
+        read.delay_us = (uint32_t)CLAMP(delay_us, 0, UINT32_MAX);
+        memcpy(snapshot_append(snapshot, read), later->bytes->data + read.position, read.size);
+    }
+}

@@ -33,6 +33,9 @@ void snapshot_clear(struct snapshot *snapshot);
 /* Appends a read, and returns room for its bytes that is valid until the next append. */
 uint8_t *snapshot_append(struct snapshot *snapshot, struct snapshot_read read);
 
+/* Appends the reads of a later snapshot. */
+void snapshot_join(struct snapshot *snapshot, const struct snapshot *later);
+
 /* Lays the reads over `image`, in order, so that it holds the latest value of every word. */
 void snapshot_apply(const struct snapshot *snapshot, uint8_t *image);
 

@@ -1,0 +1,374 @@
+#include "daemon/proof/evidence.h"
+
+/* How many calls of one function may be in progress at once, in tasks and interrupts. */
+#define MAX_OPEN_CALLS 8
+#define MAX_OPEN_RECURSIVE_CALLS 256
+
+struct evidence *evidence_new(const struct model *model)
+{
+    uint32_t words = model->layout.size / 8 + 1, node_count = 1;
+    for (uint32_t i = 0; i < model->functions->len; i++) {
+        const struct flow *flow = model_function_at(model, i)->flow;
+        node_count = MAX(node_count, flow ? flow_node_count(flow) : 0);
+    }
+    struct evidence *evidence = g_new(struct evidence, 1);
+    *evidence = (struct evidence){
+        .model = model,
+        .functions = g_new(struct function_evidence, model->functions->len + 1),
+        .counters = g_new(int64_t, words),
+        .first_counters = g_new(int64_t, words),
+        .next_counters = g_new(int64_t, words),
+        .nodes = g_new(int64_t, node_count),
+        .counts = g_new(struct count_evidence, model->count_total + 1),
+    };
+    evidence_begin_boot(evidence, false);
+    return evidence;
+}
+
+void evidence_free(struct evidence *evidence)
+{
+    g_free(evidence->functions);
+    g_free(evidence->counters);
+    g_free(evidence->first_counters);
+    g_free(evidence->next_counters);
+    g_free(evidence->nodes);
+    g_free(evidence->counts);
+    g_free(evidence);
+}
+
+void evidence_begin_boot(struct evidence *evidence, bool has_start)
+{
+    const struct model *model = evidence->model;
+    evidence->phase = has_start ? BEFORE_WINDOW : IN_WINDOW;
+    evidence->has_start = has_start;
+    evidence->at_rest = false;
+    memset(evidence->counters, 0, model->layout.size);
+    memset(evidence->first_counters, 0, model->layout.size);
+    memset(evidence->counts, 0, model->count_total * sizeof *evidence->counts);
+    for (uint32_t i = 0; i < model->functions->len; i++) {
+        const struct model_function *function = model_function_at(model, i);
+        evidence->functions[i] = (struct function_evidence){
+            .counters = evidence->counters + function->offset / 8,
+            .first_counters = evidence->first_counters + function->offset / 8,
+            .counts = evidence->counts + function->first_count,
+            .exact = true,
+        };
+    }
+}
+
+/* A function, and what is known of it. */
+struct subject_function {
+    const struct model_function *model;
+    const struct flow *flow;
+    struct function_evidence *known;
+};
+
+static struct subject_function function_at_index(const struct evidence *evidence, uint32_t index)
+{
+    const struct model_function *model = model_function_at(evidence->model, index);
+    return (struct subject_function){model, model->flow, &evidence->functions[index]};
+}
+
+/* A first call may have begun just after its counter was read. */
+static int64_t most_calls(struct subject_function function)
+{
+    if (!function.flow || !function.flow->entry_counted)
+        return FLOW_LIMIT;
+    return MAX(function.known->counts[function.flow->entry].last.plus, 1);
+}
+
+static bool is_endless(struct subject_function function)
+{
+    return function.model->ending == ENDING_NEVER ||
+           (function.model->ending == ENDING_UNSURE && most_calls(function) == 1);
+}
+
+/* Whether its calls distort its counts even while it stands still. */
+static bool stays_open(const struct evidence *evidence, struct subject_function function)
+{
+    bool main_goes_on = function.model->is_main && (!evidence->at_rest || evidence->inside_endless);
+    return !function.flow->counts_callers && (is_endless(function) || main_goes_on);
+}
+
+static int64_t open_calls_while_running(const struct evidence *evidence,
+                                        struct subject_function function)
+{
+    if (stays_open(evidence, function))
+        return most_calls(function);
+    bool nests = function.model->recursive && !function.flow->counts_callers;
+    return MIN(most_calls(function), nests ? MAX_OPEN_RECURSIVE_CALLS : MAX_OPEN_CALLS);
+}
+
+static int64_t open_calls(const struct evidence *evidence, struct subject_function function)
+{
+    const struct function_evidence *known = function.known;
+    bool still = evidence->number - known->changed_at >= STILL_SNAPSHOTS ||
+                 (evidence->at_rest && known->same_until > known->same_from);
+    return still && !stays_open(evidence, function) ? 0
+                                                    : open_calls_while_running(evidence, function);
+}
+
+/* `open` calls may each distort the count by one. */
+static void refute(struct subject_function function, uint32_t index, int64_t high, int64_t open)
+{
+    struct count_evidence *count = &function.known->counts[index];
+    count->floor = MIN(count->floor, MAX(high + (function.flow->counts_callers ? open : 0), 0));
+    function.known->broken |= high + open < 0 && flow_count_at(function.flow, index)->shown;
+}
+
+/* Draws what follows from the last reading, which is within the window or before it. */
+static void judge(const struct evidence *evidence, struct subject_function function,
+                  int64_t open_calls)
+{
+    struct function_evidence *known = function.known;
+    bool returns = !stays_open(evidence, function);
+    for (uint32_t i = 0; i < function.flow->counts->len; i++) {
+        struct count_evidence *count = &known->counts[i];
+        bool outlived = returns && known->entered_at > count->changed_at &&
+                        evidence->number - count->changed_at >= STILL_SNAPSHOTS;
+        int64_t open = count->passed || outlived ? 0 : open_calls;
+        refute(function, i, count->last.high, open);
+        count->floor = MAX(count->floor, count->last.low - open);
+        if (evidence->has_start && evidence->phase != BEFORE_WINDOW)
+            count->ceiling = MIN(count->ceiling, MAX(count->last.high + open, 0));
+    }
+    known->judged_open = open_calls;
+}
+
+/* The stage that the function's only call had reached when these counters were read. */
+static uint32_t stage_reached(const struct flow *flow, const int64_t *counters)
+{
+    uint32_t stage = 0;
+    for (uint32_t i = 0; i < flow->counter_count; i++)
+        if (counters[i])
+            stage = MAX(stage, flow->counter_stages[i]);
+    return stage;
+}
+
+enum timing {
+    TIMING_ANY,
+    TIMING_RISING,
+    TIMING_INSTANT,
+};
+
+/* Counters only grow, so every one lay between its last two readings at any instant between. */
+static struct reading bracket(const struct reading *before, const struct flow_count *count,
+                              const int64_t *nodes, enum timing timing)
+{
+    struct reading now = {.plus = nodes[count->plus], .minus = nodes[count->minus]};
+    bool plus_came_first = timing == TIMING_INSTANT || (timing == TIMING_RISING && count->ordered);
+    now.low = (plus_came_first ? now.plus : before->plus) - now.minus;
+    now.high = now.plus - (timing == TIMING_INSTANT ? now.minus : before->minus);
+    return now;
+}
+
+static void take_reading(struct evidence *evidence, struct subject_function function,
+                         const int64_t *counters, enum timing timing)
+{
+    const struct flow *flow = function.flow;
+    struct function_evidence *known = function.known;
+    const int64_t *nodes = evidence->nodes;
+    bool called_once = flow->entry_counted && nodes[flow_count_at(flow, flow->entry)->plus] == 1;
+    uint32_t stage = stage_reached(flow, timing == TIMING_INSTANT ? counters : known->counters);
+    for (uint32_t i = 0; i < flow->counts->len; i++) {
+        struct count_evidence *count = &known->counts[i];
+        struct reading now = bracket(&count->last, flow_count_at(flow, i), nodes, timing);
+        bool same_plus = now.plus == count->last.plus;
+        if (!same_plus || now.minus != count->last.minus)
+            count->changed_at = evidence->number;
+        count->passed = called_once && stage > flow_count_at(flow, i)->stage &&
+                        (same_plus || timing == TIMING_INSTANT);
+        count->last = now;
+        if (!known->changed_in_window && evidence->phase != BEFORE_WINDOW)
+            count->first = now;
+    }
+    known->entered_at = known->counts[flow->entry].changed_at;
+    judge(evidence, function, open_calls_while_running(evidence, function));
+    known->judged_open = -1;
+}
+
+/* What is subtracted can be no more at the window's end than it is now. */
+static void take_late_reading(struct evidence *evidence, struct subject_function function,
+                              enum timing timing)
+{
+    int64_t open = open_calls_while_running(evidence, function);
+    for (uint32_t i = 0; i < function.flow->counts->len; i++) {
+        struct count_evidence *count = &function.known->counts[i];
+        struct reading now =
+            bracket(&count->last, flow_count_at(function.flow, i), evidence->nodes, timing);
+        refute(function, i, now.high, open);
+        count->floor = MAX(count->floor, count->last.plus - now.minus - open);
+    }
+}
+
+static void observe(struct evidence *evidence, struct subject_function function,
+                    const int64_t *counters, enum timing timing)
+{
+    struct function_evidence *known = function.known;
+    size_t size = function.model->counter_count * sizeof *counters;
+    bool same = memcmp(counters, known->counters, size) == 0;
+    if (same && known->read_at) {
+        known->same_until = known->begun;
+    } else {
+        known->same_from = evidence->reads;
+        known->same_until = 0;
+        known->changed_at = evidence->number;
+    }
+    known->read_at = evidence->number;
+    if (same && known->exact)
+        return;
+    timing = same ? TIMING_INSTANT : timing;
+    bool late = known->changed_after_window |= !same && evidence->phase == AFTER_WINDOW;
+    known->changed_in_window |= !same && evidence->phase == IN_WINDOW;
+    /* An interrupted increment writes back an old value. */
+    for (uint32_t i = 0; i < function.model->counter_count; i++)
+        known->broken |= counters[i] < known->counters[i];
+    if (function.flow && !flow_evaluate(function.flow, counters, evidence->nodes))
+        known->broken = true;
+    else if (function.flow && late)
+        take_late_reading(evidence, function, timing);
+    else if (function.flow)
+        take_reading(evidence, function, counters, timing);
+    if (!late)
+        memcpy(known->counters, counters, size);
+    known->exact = timing == TIMING_INSTANT;
+}
+
+static uint32_t first_function_after(const struct model *model, uint32_t offset)
+{
+    uint32_t low = 0, high = model->functions->len;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (model_function_end(model_function_at(model, middle)) <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A reading may span several reads, as long as they take the counters in rising order. */
+static void add_read(struct evidence *evidence, const struct snapshot_read *read,
+                     const uint8_t *bytes)
+{
+    uint32_t end = read->offset + read->size;
+    evidence->reads++;
+    for (uint32_t i = first_function_after(evidence->model, read->offset);
+         i < evidence->model->functions->len; i++) {
+        struct subject_function function = function_at_index(evidence, i);
+        struct function_evidence *known = function.known;
+        uint32_t start = function.model->offset, stop = model_function_end(function.model);
+        if (start >= end)
+            break;
+        bool whole = read->offset <= start && stop <= end;
+        if (whole)
+            known->filled = 0;
+        uint32_t at = start + 8 * known->filled;
+        if (function.model->counter_size != 8 || at < read->offset)
+            continue;
+        if (known->filled == 0)
+            known->begun = evidence->reads;
+        for (; at < MIN(stop, end); at += 8, known->filled++)
+            evidence->next_counters[at / 8] = (int64_t)image_word(bytes, at - read->offset);
+        if (at < stop)
+            continue;
+        known->filled = 0;
+        observe(evidence, function, evidence->next_counters + start / 8,
+                whole && read->atomic ? TIMING_INSTANT : TIMING_RISING);
+    }
+}
+
+static void observe_unread(struct evidence *evidence, struct subject_function function,
+                           const uint8_t *image)
+{
+    int64_t *counters = evidence->next_counters + function.model->offset / 8;
+    for (uint32_t i = 0; i < function.model->counter_count; i++)
+        counters[i] = (int64_t)image_word(image, function.model->offset + 8 * i);
+    function.known->begun = evidence->reads;
+    observe(evidence, function, counters, TIMING_ANY);
+}
+
+/* At rest, all functions that can return stood still over one stretch of time. */
+static void find_rest(struct evidence *evidence)
+{
+    uint64_t from = 0, until = UINT64_MAX;
+    evidence->inside_endless = false;
+    for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
+        struct subject_function function = function_at_index(evidence, i);
+        if (function.model->counter_size != 8)
+            continue;
+        if (is_endless(function)) {
+            evidence->inside_endless |= function.known->counters[0] != 0;
+            continue;
+        }
+        from = MAX(from, function.known->same_from);
+        until = MIN(until, function.known->same_until);
+    }
+    evidence->at_rest = from < until;
+}
+
+static void judge_all(struct evidence *evidence)
+{
+    for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
+        struct subject_function function = function_at_index(evidence, i);
+        if (!function.flow || function.model->counter_size != 8 ||
+            function.known->changed_after_window)
+            continue;
+        int64_t open = open_calls(evidence, function);
+        if (open != function.known->judged_open)
+            judge(evidence, function, open);
+    }
+}
+
+void evidence_add(struct evidence *evidence, int64_t number, const struct snapshot *snapshot,
+                  const uint8_t *image)
+{
+    evidence->number = number;
+    evidence->at_rest = false;
+    for (unsigned i = 0; i < snapshot->reads->len; i++) {
+        const struct snapshot_read *read = &g_array_index(snapshot->reads, struct snapshot_read, i);
+        add_read(evidence, read, snapshot->bytes->data + read->position);
+    }
+    for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
+        struct subject_function function = function_at_index(evidence, i);
+        function.known->filled = 0;
+        if (function.model->counter_size == 8 && function.known->read_at != number)
+            observe_unread(evidence, function, image);
+    }
+    find_rest(evidence);
+    judge_all(evidence);
+}
+
+void evidence_start_window(struct evidence *evidence)
+{
+    evidence->phase = IN_WINDOW;
+    memcpy(evidence->first_counters, evidence->counters, evidence->model->layout.size);
+    for (uint32_t i = 0; i < evidence->model->count_total; i++) {
+        evidence->counts[i].first = evidence->counts[i].last;
+        evidence->counts[i].ceiling = FLOW_LIMIT;
+    }
+    for (uint32_t i = 0; i < evidence->model->functions->len; i++)
+        evidence->functions[i].judged_open = -1;
+    judge_all(evidence);
+}
+
+void evidence_end_window(struct evidence *evidence)
+{
+    evidence->phase = AFTER_WINDOW;
+    for (uint32_t i = 0; i < evidence->model->functions->len; i++)
+        evidence->functions[i].judged_open = -1;
+    judge_all(evidence);
+}
+
+bool evidence_is_lacking(const struct evidence *evidence, uint32_t function)
+{
+    const struct flow *flow = model_function_at(evidence->model, function)->flow;
+    const struct function_evidence *known = &evidence->functions[function];
+    for (uint32_t i = 0; flow && !known->broken && i < flow->counts->len; i++) {
+        const struct flow_count *count = flow_count_at(flow, i);
+        if (count->shown && count->minus != FLOW_ZERO && known->counts[i].floor == 0 &&
+            known->counts[i].last.high > 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,77 @@
+#include "daemon/proof/verdict.h"
+
+#include "daemon/proof/balance.h"
+
+/* The most and the least that it grew in the window, calls in progress aside. */
+static int64_t most_growth(const struct count_evidence *count)
+{
+    return MIN(count->last.high - MAX(count->first.low, 0), count->last.plus - count->first.plus);
+}
+
+static int64_t least_growth(const struct count_evidence *count)
+{
+    return count->last.low - count->first.high;
+}
+
+static int64_t least_proven(const struct flow_count *source, const struct count_evidence *count,
+                            bool broken)
+{
+    if (!source->shown)
+        return 0;
+    if (source->minus == FLOW_ZERO)
+        return count->last.plus > count->first.plus;
+    return count->floor > count->ceiling && !broken ? count->floor - count->ceiling : BALANCE_ZERO;
+}
+
+static void follow_implications(const struct flow *flow, const struct function_evidence *known,
+                                int64_t *least)
+{
+    const struct flow_implication *all = (const struct flow_implication *)flow->implications->data;
+    uint32_t count_total = flow->counts->len, pending_count = 0;
+    g_autofree uint32_t *first = g_new(uint32_t, count_total);
+    g_autofree uint32_t *pending = g_new(uint32_t, count_total);
+    for (uint32_t i = 0, at = 0; i < count_total; i++) {
+        while (at < flow->implications->len && all[at].cause < i)
+            at++;
+        first[i] = at;
+        if (least[i] > 0)
+            pending[pending_count++] = i;
+    }
+    while (pending_count) {
+        uint32_t cause = pending[--pending_count];
+        for (uint32_t at = first[cause]; at < flow->implications->len && all[at].cause == cause;
+             at++) {
+            const struct count_evidence *effect = &known->counts[all[at].effect];
+            bool supported =
+                all[at].weak ? least_growth(effect) > 0 && !known->broken : most_growth(effect) > 0;
+            if (least[all[at].effect] == BALANCE_ZERO && supported) {
+                least[all[at].effect] = 1;
+                pending[pending_count++] = all[at].effect;
+            }
+        }
+    }
+}
+
+void verdict_reach(const struct evidence *evidence, uint32_t function, int64_t *counters,
+                   bool *may_have_run)
+{
+    const struct flow *flow = model_function_at(evidence->model, function)->flow;
+    const struct function_evidence *known = &evidence->functions[function];
+    bool ran = false;
+    for (uint32_t i = 0; i < flow->counter_count; i++) {
+        int64_t last = known->counters[i], first = MAX(known->first_counters[i], 0);
+        counters[i] = last > first ? last - first : 0;
+        ran |= last != first;
+    }
+    if (!ran)
+        return;
+    g_autofree int64_t *least = g_new(int64_t, flow->counts->len);
+    for (uint32_t i = 0; i < flow->counts->len; i++) {
+        const struct count_evidence *count = &known->counts[i];
+        least[i] = least_proven(flow_count_at(flow, i), count, known->broken);
+        may_have_run[i] |= least[i] > 0 || most_growth(count) > 0 ||
+                           (known->broken && count->last.plus > count->first.plus);
+    }
+    follow_implications(flow, known, least);
+    flow_balance(flow, least, counters);
+}

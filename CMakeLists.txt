@@ -50,7 +50,12 @@ target_link_libraries(profd_host PUBLIC PkgConfig::LIBRARIES m stdc++)
 
 add_executable(profd daemon/main.c)
 target_link_libraries(profd PRIVATE profd_host)
+include(GNUInstallDirs)
 install(TARGETS profd)
+install(FILES systemd/profd@.service DESTINATION lib/systemd/system)
+install(FILES systemd/60-profd.rules DESTINATION lib/udev/rules.d)
+install(FILES systemd/profd.sysusers DESTINATION lib/sysusers.d RENAME profd.conf)
+install(FILES systemd/example.conf TYPE DOC)
 
 if(BUILD_TESTING)
   enable_testing()

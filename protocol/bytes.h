@@ -4,9 +4,14 @@
 
 #include <stdint.h>
 
+static inline uint16_t load_le16(const uint8_t *bytes)
+{
+    return (uint16_t)(bytes[0] | bytes[1] << 8);
+}
+
 static inline uint32_t load_le32(const uint8_t *bytes)
 {
-    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+    return load_le16(bytes) | (uint32_t)load_le16(bytes + 2) << 16;
 }
 
 static inline void store_le32(uint8_t *bytes, uint32_t word)

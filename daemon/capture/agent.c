@@ -1,6 +1,5 @@
 #include "daemon/capture/agent.h"
 
-#include "daemon/capture/flash.h"
 #include "protocol/bytes.h"
 
 #include <inttypes.h>
@@ -71,6 +70,12 @@ struct agent *agent_at(struct link *link, uint64_t address, GError **error)
         !board_holds(link, agent_original_table(agent), &live, error))
         return NULL;
     return live && read_build_id(agent, link, error) ? g_steal_pointer(&agent) : NULL;
+}
+
+bool agent_owns_vectors(const struct agent *agent, struct vectors vectors)
+{
+    const struct block_region *image = block_find(&agent->block, PROFD_REGION_IMAGE);
+    return vectors.reset == 0 || !image || vectors.reset - image->address < image->size;
 }
 
 bool agent_layout(const struct agent *agent, struct layout *layout, GError **error)

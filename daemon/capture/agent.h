@@ -2,7 +2,7 @@
 #ifndef DAEMON_CAPTURE_AGENT_H
 #define DAEMON_CAPTURE_AGENT_H
 
-#include "daemon/capture/link.h"
+#include "daemon/capture/flash.h"
 #include "daemon/capture/pacer.h"
 #include "daemon/firmware/firmware.h"
 #include "protocol/block.h"
@@ -16,13 +16,17 @@ struct agent {
 
 /* Both give NULL with no error where there is no published block that the flash vouches for. */
 struct agent *agent_at(struct link *link, uint64_t address, GError **error);
-struct agent *agent_search(struct link *link, struct pacer *pacer, GError **error);
+struct agent *agent_search(struct link *link, struct pacer *pacer, struct vectors vectors,
+                           GError **error);
 void agent_free(struct agent *agent);
 typedef struct agent Agent;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Agent, agent_free)
 
 /* The block's table of regions, at the address of its original in flash. */
 struct stored_bytes agent_original_table(const struct agent *agent);
+
+/* Whether the reset handler is this firmware's, or is not known. */
+bool agent_owns_vectors(const struct agent *agent, struct vectors vectors);
 
 bool agent_layout(const struct agent *agent, struct layout *layout, GError **error);
 

@@ -1,5 +1,4 @@
 #include "daemon/capture/agent.h"
-#include "daemon/capture/flash.h"
 #include "protocol/bytes.h"
 
 /* The architecture's SRAM region, where nearly every Cortex-M has its main RAM. */
@@ -20,16 +19,10 @@ struct search {
     struct agent *dormant;
 };
 
-static bool holds_reset_handler(const struct agent *agent, uint32_t reset)
-{
-    const struct block_region *image = block_find(&agent->block, PROFD_REGION_IMAGE);
-    return reset == 0 || !image || reset - image->address < image->size;
-}
-
 static bool try_block(struct search *search, uint64_t address, GError **error)
 {
     struct agent *agent = agent_at(search->link, address, error);
-    if (agent && holds_reset_handler(agent, search->vectors.reset)) {
+    if (agent && agent_owns_vectors(agent, search->vectors)) {
         search->running = agent;
         return true;
     }
@@ -64,8 +57,7 @@ static bool scan(struct search *search, uint64_t from, uint64_t size, bool upwar
 /* The stack's RAM is the best guess on parts that have none, or not their main one, at SRAM. */
 static bool scan_board(struct search *search, GError **error)
 {
-    if (!board_vectors(search->link, &search->vectors, error) ||
-        !scan(search, SRAM, REACH, true, error))
+    if (!scan(search, SRAM, REACH, true, error))
         return false;
     uint64_t top = ((uint64_t)search->vectors.stack + STEP - 1) / STEP * STEP;
     /* Reading a peripheral can change it, so stay in the architecture's regions for memory. */
@@ -75,9 +67,10 @@ static bool scan_board(struct search *search, GError **error)
            scan(search, top, MIN(top - floor, REACH), false, error);
 }
 
-struct agent *agent_search(struct link *link, struct pacer *pacer, GError **error)
+struct agent *agent_search(struct link *link, struct pacer *pacer, struct vectors vectors,
+                           GError **error)
 {
-    struct search search = {.link = link, .pacer = pacer};
+    struct search search = {.link = link, .pacer = pacer, .vectors = vectors};
     const struct probe *probe = link_probe(link);
     uint64_t slack = MIN(-probe->image_address % 4, probe->image_size);
     bool done = link_is_image(link) ? scan(&search, probe->image_address + slack,

@@ -2,6 +2,7 @@
 
 #include "daemon/capture/drift.h"
 #include "daemon/capture/errors.h"
+#include "daemon/capture/sleep.h"
 
 #define MAX_PASSES 4
 

@@ -6,6 +6,7 @@
 #include "daemon/capture/plain_read.h"
 #include "daemon/capture/second_reads.h"
 #include "daemon/store/changes.h"
+#include "daemon/capture/sleep.h"
 #include "daemon/store/writer.h"
 
 #include <inttypes.h>
@@ -29,9 +30,9 @@ struct recorder {
     struct boot_writer *writer;
     struct mailbox *mailbox; /* NULL unless the firmware has profd_poll() */
     struct second_reads *second_reads;
-    bool announced;
 
     bool counters_fell; /* with no token: the next attachment is to a new boot */
+    uint64_t still;     /* snapshots in a row in which no counter moved */
     int64_t last_boot;
     int64_t clock_offset; /* of UTC from the monotonic clock */
     char *gap_cause;      /* NULL while recording runs */
@@ -45,14 +46,14 @@ static int64_t clock_offset(void)
 }
 
 struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct store *store,
-                              const char *const *elf_paths, struct status *status)
+                              struct attach_options attach, struct status *status)
 {
     struct recorder *recorder = g_new(struct recorder, 1);
     *recorder = (struct recorder){.link = link,
                                   .pacer = pacer,
                                   .store = store,
                                   .status = status,
-                                  .attach.elf_paths = elf_paths,
+                                  .attach = attach,
                                   .snapshot = snapshot_new(),
                                   .clock_offset = clock_offset(),
                                   .gap_cause = g_strdup("profd was not running"),
@@ -108,7 +109,6 @@ static bool attach(struct recorder *recorder, GError **error)
         return false;
     recorder->target = target;
     recorder->mailbox = mailbox_new(recorder->link, target, recorder->status);
-    recorder->announced = false;
     if (target->layout.count == 0)
         return fail(error, "the firmware has no counters; compile it with the flags from "
                            "`profd flags coverage --cc COMPILER`");
@@ -251,7 +251,6 @@ static void announce(struct recorder *recorder)
                       "trust");
     if (!target->elf && recorder->attach.elf_paths && !recorder->firmware->elf_name)
         status_notice(recorder->status, "no --elf file is this firmware; give its ELF at export");
-    recorder->announced = true;
     recorder->last_boot = boot;
 }
 
@@ -266,23 +265,40 @@ static int64_t store_snapshot(struct recorder *recorder, GError **error)
     g_autoptr(GError) unsaved = NULL;
     second_reads_learn(recorder->second_reads, boot_writer_boot(recorder->writer), number,
                        recorder->snapshot, boot_writer_image(recorder->writer), &unsaved);
+    if (recorder->gap_cause || boot_writer_boot(recorder->writer) != recorder->last_boot)
+        announce(recorder);
     g_clear_pointer(&recorder->gap_cause, g_free);
     recorder->counters_fell = false;
     recorder->attach.elf_may_differ = true;
-    if (!recorder->announced)
-        announce(recorder);
     status_snapshot(recorder->status, number, recorder->last_boot, &recorder->target->layout,
                     boot_writer_image(recorder->writer),
                     g_get_real_time() - recorder->snapshot->time_us);
     return number;
 }
 
+/* Clears `current` if the counters stand still because other firmware has taken over. */
+static bool check_handover(struct recorder *recorder, bool *current, GError **error)
+{
+    size_t size = recorder->target->layout.size;
+    const uint8_t *known = boot_writer_image(recorder->writer);
+    g_autofree uint8_t *latest = g_memdup2(known, size);
+    snapshot_apply(recorder->snapshot, latest);
+    recorder->still = size == 0 || memcmp(known, latest, size) == 0 ? recorder->still + 1 : 0;
+    bool handed_over = false;
+    if (recorder->still > 0 &&
+        !target_handed_over(recorder->target, recorder->link, recorder->still, &handed_over, error))
+        return false;
+    *current = !handed_over;
+    return true;
+}
+
 static int64_t take_snapshot(struct recorder *recorder, GError **error)
 {
     for (int tries = 0; tries < MAX_TRIES; tries++) {
         bool current = false;
-        if ((!recorder->target && !attach(recorder, error)) ||
-            !read_counters(recorder, &current, error))
+        bool attached = recorder->target != NULL;
+        if ((!attached && !attach(recorder, error)) || !read_counters(recorder, &current, error) ||
+            (attached && current && !check_handover(recorder, &current, error)))
             return 0;
         if (current)
             return store_snapshot(recorder, error);

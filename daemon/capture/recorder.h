@@ -8,9 +8,9 @@
 
 struct recorder;
 
-/* The arguments must outlive the recorder. `elf_paths` may be NULL. */
+/* The arguments must outlive the recorder. */
 struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct store *store,
-                              const char *const *elf_paths, struct status *status);
+                              struct attach_options attach, struct status *status);
 /* Closes the link. */
 void recorder_free(struct recorder *recorder);
 typedef struct recorder Recorder;

@@ -196,8 +196,8 @@ bool schedule_run(const struct capture *capture, GError **error)
                                 .status = status_new(plan->command == NULL),
                                 .end = INT64_MAX,
                                 .due = g_get_monotonic_time()};
-    schedule.recorder = recorder_new(capture->link, capture->pacer, capture->store, plan->elf_paths,
-                                     &schedule.status);
+    schedule.recorder =
+        recorder_new(capture->link, capture->pacer, capture->store, plan->attach, &schedule.status);
     bool done = begin(&schedule, error);
     if (done) {
         uv_async_send(capture->started);

@@ -2,9 +2,8 @@
 #ifndef DAEMON_CAPTURE_SCHEDULE_H
 #define DAEMON_CAPTURE_SCHEDULE_H
 
-#include "daemon/capture/link.h"
-#include "daemon/capture/pacer.h"
 #include "daemon/capture/request.h"
+#include "daemon/capture/target.h"
 #include "daemon/store/store.h"
 
 /* The marks that `profd run` leaves around its command. */
@@ -15,7 +14,7 @@
 struct plan {
     struct probe_options probe;
     const char *store_path;
-    const char *const *elf_paths; /* may be NULL */
+    struct attach_options attach;
     int64_t interval_us;
     int64_t count;       /* 0: no limit */
     int64_t duration_us; /* from the first snapshot; 0: no limit */

@@ -1,7 +1,7 @@
 #include "daemon/capture/target.h"
 
 #include "daemon/capture/errors.h"
-#include "daemon/capture/flash.h"
+#include "daemon/capture/sleep.h"
 
 #include <inttypes.h>
 
@@ -39,8 +39,16 @@ static struct target *attach_by_search(struct link *link, struct pacer *pacer, G
 {
     g_autoptr(Target) target = g_new0(struct target, 1);
     target->verified = true;
-    target->agent = agent_search(link, pacer, error);
-    if (!target->agent && !*error)
+    bool image = link_is_image(link);
+    if (!image && !board_vectors(link, &target->vectors, error))
+        return NULL;
+    /* Zeros there would make the search long and its failure misleading. */
+    if (!image && target->vectors.reset == 0 && !sleep_check_bus(link, 0, error))
+        return NULL;
+    target->agent = agent_search(link, pacer, target->vectors, error);
+    if (target->agent)
+        target->dormant = !agent_owns_vectors(target->agent, target->vectors);
+    else if (!*error)
         g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
                     "found no agent in RAM; check that the firmware is running and calls "
                     "profd_init(), or give its ELF with --elf");
@@ -110,18 +118,19 @@ static bool attach_without_agent(struct target *target, struct link *link, bool 
            (!target->verified || board_holds_elf(link, target->elf, same, error));
 }
 
-/* NULL with no error if the board holds other firmware. */
-static struct target *attach_by_elf(struct link *link, const char *path, GError **error)
+/* Takes `elf`. NULL with no error if the board holds other firmware. */
+static struct target *attach_by_elf(struct link *link, struct firmware *elf, GError **error)
 {
     g_autoptr(Target) target = g_new0(struct target, 1);
-    target->elf = firmware_load(path, error);
-    if (!target->elf)
-        return NULL;
+    target->elf = elf;
     uint64_t address = 0;
     bool same = false;
-    bool done = firmware_symbol(target->elf, PROFD_BLOCK_SYMBOL, &address, NULL)
+    bool done = firmware_symbol(elf, PROFD_BLOCK_SYMBOL, &address, NULL)
                     ? attach_with_agent(target, link, address, &same, error)
                     : attach_without_agent(target, link, &same, error);
+    const GArray *runs = firmware_constant_bytes(elf);
+    if (done && !same && runs->len > 0 && !link_is_image(link))
+        sleep_check_bus(link, g_array_index(runs, struct stored_bytes, 0).address, error);
     return done && same ? g_steal_pointer(&target) : NULL;
 }
 
@@ -135,11 +144,17 @@ static struct target *attach_by_elves(struct link *link, const char *const *path
     g_autoptr(GError) first_cause = NULL;
     for (; *paths; paths++) {
         g_autoptr(GError) cause = NULL;
-        g_autoptr(Target) target = attach_by_elf(link, *paths, &cause);
-        if (target && constant_bytes(target->elf, vectors.reset, 1))
-            return g_steal_pointer(&target);
-        if (target && !best)
-            best = g_steal_pointer(&target);
+        struct firmware *elf = firmware_load(*paths, &cause);
+        bool dormant = elf && vectors.reset && !constant_bytes(elf, vectors.reset, 1);
+        g_autoptr(Target) target = elf ? attach_by_elf(link, elf, &cause) : NULL;
+        if (target) {
+            target->vectors = vectors;
+            target->dormant = dormant;
+            if (!dormant)
+                return g_steal_pointer(&target);
+            if (!best)
+                best = g_steal_pointer(&target);
+        }
         if (cause && !first_cause)
             first_cause = g_steal_pointer(&cause);
     }
@@ -151,6 +166,8 @@ static struct target *attach_by_elves(struct link *link, const char *const *path
 struct target *target_attach(struct link *link, struct pacer *pacer,
                              const struct attach_options *options, GError **error)
 {
+    if (options->debug_in_sleep && !sleep_keep_debug_on(link, error))
+        return NULL;
     if (!options->elf_paths)
         return attach_by_search(link, pacer, error);
     g_autoptr(GError) cause = NULL;
@@ -181,4 +198,16 @@ bool target_confirm(struct target *target, struct link *link, bool *same, GError
         return agent_confirm(target->agent, link, same, error);
     size_t budget = MAX(MIN_FLASH_CHECK, target->layout.size / 16);
     return board_still_holds_elf(link, target->elf, budget, &target->flash_cursor, same, error);
+}
+
+bool target_handed_over(const struct target *target, struct link *link, uint64_t still,
+                        bool *handed_over, GError **error)
+{
+    struct vectors vectors = target->vectors;
+    if (vectors.reset != 0 && !board_vectors(link, &vectors, error))
+        return false;
+    /* The owner of the vectors may have started its agent since. Looking is dear, so ever less. */
+    *handed_over =
+        vectors.reset != target->vectors.reset || (target->dormant && (still & (still - 1)) == 0);
+    return true;
 }

@@ -15,6 +15,7 @@ struct plan_options {
     int access_port;
     int clock_khz;
     gboolean wait;
+    gboolean debug_in_sleep;
 };
 
 void plan_options_clear(struct plan_options *options);

@@ -226,9 +226,10 @@ static void add_target_link(GPtrArray *words, const struct build *build)
     const struct recipe *recipe = &build->recipe;
     add_linker(words, build);
     add_objects(words, build);
-    add_all(words, WORDS("-nostdlib", "-Wl,-z,noexecstack", "-L",
-                         recipe->no_agent ? PROGRAMS "/no_agent" : build->agent, "-L", (PROGRAMS),
-                         "-T", text(PROGRAMS "/%s", build->cpu->script)));
+    add_all(words,
+            WORDS("-nostdlib", "-Wl,-z,noexecstack", "-L",
+                  recipe->no_agent ? PROGRAMS "/no_agent" : build->agent, "-L", (PROGRAMS), "-T",
+                  text(PROGRAMS "/%s", recipe->script ? recipe->script : build->cpu->script)));
     add_split(words, mode_flags(recipe, true));
     for (unsigned i = words->len; i-- > 0;)
         if ((recipe->no_agent && strstr(words->pdata[i], "--wrap=main")) ||

@@ -33,7 +33,8 @@ struct recipe {
     const char *optimization; /* "-Os" by default */
     enum recipe_cpu cpu;
     enum recipe_linker linker;
-    bool no_agent; /* start-up code clears the counters, and the agent's calls do nothing */
+    const char *script; /* in tests/firmware/, in place of the CPU's */
+    bool no_agent;      /* start-up code clears the counters, and the agent's calls do nothing */
     bool no_build_id;
     bool no_gc_sections;
     bool no_constructors; /* start-up code runs neither .preinit_array nor .init_array */

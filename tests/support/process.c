@@ -121,6 +121,13 @@ void process_await(struct process *process, const char *message)
     }
 }
 
+int process_id(const struct process *process)
+{
+    const char *id = g_subprocess_get_identifier(process->child);
+    cr_assert(id, "the process has ended:\n%s", read_file(process->err_path, NULL));
+    return (int)g_ascii_strtoll(id, NULL, 10);
+}
+
 struct outcome process_finish(struct process *process, int signal)
 {
     if (signal)

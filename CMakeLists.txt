@@ -28,6 +28,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   jansson
   libdw
   libelf
+  libprotobuf-c
   libsystemd
   libusb-1.0
   libuv
@@ -42,11 +43,20 @@ add_custom_command(OUTPUT agent_files.c
   DEPENDS daemon/cli/agent_files.cmake ${agent_sources}
   VERBATIM)
 
+find_program(PROTOC_C protoc-c REQUIRED)
+foreach(format perfetto pprof)
+  add_custom_command(OUTPUT ${format}.pb-c.c ${format}.pb-c.h
+    COMMAND ${PROTOC_C} --c_out=. -I${PROJECT_SOURCE_DIR}/daemon/export ${format}.proto
+    DEPENDS daemon/export/${format}.proto
+    VERBATIM)
+endforeach()
+
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS daemon/*.c probe/*.c protocol/*.c)
 list(FILTER host_sources EXCLUDE REGEX "daemon/main\\.c$")
-add_library(profd_host STATIC ${host_sources} agent_files.c)
+add_library(profd_host STATIC ${host_sources} agent_files.c perfetto.pb-c.c pprof.pb-c.c)
+target_include_directories(profd_host SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 target_compile_definitions(profd_host PUBLIC PROFD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(profd_host PUBLIC PkgConfig::LIBRARIES m stdc++)
+target_link_libraries(profd_host PUBLIC PkgConfig::LIBRARIES csv m stdc++)
 
 add_executable(profd daemon/main.c)
 target_link_libraries(profd PRIVATE profd_host)

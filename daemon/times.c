@@ -58,3 +58,25 @@ char *time_format(int64_t time_us)
     g_autoptr(GDateTime) time = g_date_time_add(epoch, time_us);
     return time ? g_date_time_format(time, "%Y-%m-%dT%H:%M:%S.%fZ") : g_strdup("(no valid time)");
 }
+
+bool frequency_parse(const char *text, uint64_t *hertz)
+{
+    char *unit = NULL;
+    double value = g_ascii_strtod(text, &unit);
+    unit += strspn(unit, " ");
+    static const char prefixes[] = "kmg";
+    const char *prefix = *unit ? strchr(prefixes, g_ascii_tolower(*unit)) : NULL;
+    for (const char *at = prefixes; prefix && at <= prefix; at++)
+        value *= 1000;
+    unit += prefix != NULL;
+    if ((*unit && g_ascii_strcasecmp(unit, "Hz") != 0) || !(value >= 1 && value <= 1e12))
+        return false;
+    *hertz = (uint64_t)(value + 0.5);
+    return true;
+}
+
+bool frequency_parse_option(const char *option, const char *text, uint64_t *hertz, GError **error)
+{
+    return !text || frequency_parse(text, hertz) ||
+           fail_usage(error, "%s takes a rate such as 64MHz or 32768, not '%s'", option, text);
+}

@@ -9,6 +9,7 @@ const struct command *const commands[] = {
     &init_command,
     &flags_command,
     &log_command,
+    &calls_command,
     &export_command,
     &probes_command,
     NULL,

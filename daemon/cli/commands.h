@@ -4,6 +4,7 @@
 #include "daemon/cli/command.h"
 
 extern const struct command borrow_command;
+extern const struct command calls_command;
 extern const struct command export_command;
 extern const struct command flags_command;
 extern const struct command init_command;

@@ -1,6 +1,7 @@
 #include "daemon/export/export.h"
 
 #include "daemon/cli/commands.h"
+#include "daemon/cli/subject_options.h"
 
 /* An option of one or more formats, and what the user gave for it. */
 struct format_option {
@@ -59,12 +60,7 @@ static bool parse(struct invocation *invocation, char **path, struct subject_que
 {
     const GOptionEntry common[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, path, "Where to write; - is stdout", "PATH"},
-        {"elf", 0, 0, G_OPTION_ARG_FILENAME, &query->elf_path,
-         "The firmware (default: the one in the store)", "FILE"},
-        {"since", 0, 0, G_OPTION_ARG_FILENAME, &query->since,
-         "Start after a snapshot, mark, time or age", "POINT"},
-        {"until", 0, 0, G_OPTION_ARG_FILENAME, &query->until,
-         "End at a snapshot, mark, time or age", "POINT"},
+        SUBJECT_OPTIONS(query),
     };
     g_autoptr(GArray) entries = g_array_new(true, true, sizeof(GOptionEntry));
     g_array_append_vals(entries, common, G_N_ELEMENTS(common));
@@ -125,7 +121,9 @@ static bool run_format(const struct invocation *invocation, const char *path,
         return false;
     if (!path || !*path)
         return fail_usage(error, "say where to write, with -o PATH");
-    g_autoptr(Subject) subject = subject_open(invocation->store_path, query, error);
+    g_autoptr(Subject) subject = format->elf_suffices && query->elf_path
+                                     ? subject_of_elf(query->elf_path, error)
+                                     : subject_open(invocation->store_path, query, error);
     struct export_job job = {
         .subject = subject, .store_path = invocation->store_path, .path = path, .options = picked};
     return subject && export_run(format, job, error);
@@ -134,14 +132,10 @@ static bool run_format(const struct invocation *invocation, const char *path,
 static bool run_export(struct invocation *invocation, GError **error)
 {
     g_autofree char *path = NULL;
-    struct subject_query query = {0};
+    g_auto(SubjectQuery) query = {0};
     g_autoptr(GArray) options = collect_format_options();
-    bool done = parse(invocation, &path, &query, options, error) &&
-                run_format(invocation, path, &query, options, error);
-    g_free(query.elf_path);
-    g_free(query.since);
-    g_free(query.until);
-    return done;
+    return parse(invocation, &path, &query, options, error) &&
+           run_format(invocation, path, &query, options, error);
 }
 
 const struct command export_command = {

@@ -5,12 +5,18 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+// clang-format off
 const struct export_format *const export_formats[] = {
     &profraw_format,
     &gcda_format,
     &lcov_format,
+    &perfetto_format,
+    &folded_format,
+    &pprof_format,
+    &ids_format,
     NULL,
 };
+// clang-format on
 
 const char *export_option(const struct export_job *job, const struct export_option *option)
 {

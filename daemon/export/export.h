@@ -32,6 +32,7 @@ struct export_format {
     const char *name;
     const char *summary;
     enum export_shape shape;
+    bool elf_suffices; /* with --elf no store is opened, and the subject has its firmware alone */
     const struct export_option *const *options; /* ends with NULL; may be NULL */
     bool (*write)(const struct export_job *job, GError **error);
 };
@@ -39,6 +40,10 @@ struct export_format {
 extern const struct export_format profraw_format;
 extern const struct export_format gcda_format;
 extern const struct export_format lcov_format;
+extern const struct export_format perfetto_format;
+extern const struct export_format folded_format;
+extern const struct export_format pprof_format;
+extern const struct export_format ids_format;
 
 /* In the order of `profd export --help`; ends with NULL. */
 extern const struct export_format *const export_formats[];

@@ -13,6 +13,13 @@ void subject_free(struct subject *subject)
     g_free(subject);
 }
 
+struct subject *subject_of_elf(const char *elf_path, GError **error)
+{
+    g_autoptr(Subject) subject = g_new0(struct subject, 1);
+    subject->firmware = firmware_load(elf_path, error);
+    return subject->firmware ? g_steal_pointer(&subject) : NULL;
+}
+
 /* The id of the recorded firmware that the subject's ELF is, or 0. */
 static int64_t match_firmware(const struct subject *subject, GError **error)
 {

@@ -22,6 +22,8 @@ struct subject_query {
 /* Refuses an ELF that is not the recorded firmware. Tells on stderr what the window lacks. */
 struct subject *subject_open(const char *store_path, const struct subject_query *query,
                              GError **error);
+/* With no store and no window. */
+struct subject *subject_of_elf(const char *elf_path, GError **error);
 void subject_free(struct subject *subject);
 typedef struct subject Subject;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)

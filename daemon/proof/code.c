@@ -183,3 +183,27 @@ GHashTable *code_facts(const struct firmware *firmware)
     }
     return by_name;
 }
+
+GArray *code_callers(const struct firmware *firmware, const char *name)
+{
+    g_autoptr(GArray) functions = functions_by_address(firmware);
+    g_autoptr(GHashTable) markers = find_markers(firmware);
+    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(struct call));
+    struct scan scan = {firmware_machine(firmware) == EM_ARM ? decode_thumb : decode_riscv,
+                        functions, markers, calls};
+    const struct symbol *all = (const struct symbol *)functions->data;
+    const struct symbol *wanted = firmware_find_symbol(firmware, name);
+    GArray *callers = g_array_new(false, false, sizeof(struct symbol));
+    for (uint32_t i = 0; wanted && i < functions->len; i++) {
+        g_array_set_size(calls, 0);
+        scan_function(&scan, i);
+        bool found = false;
+        for (unsigned k = 0; k < calls->len; k++) {
+            const struct symbol *callee = &all[g_array_index(calls, struct call, k).callee];
+            found |= callee->address == wanted->address || strstr(callee->name, name);
+        }
+        if (found && !strstr(all[i].name, name))
+            g_array_append_val(callers, all[i]);
+    }
+    return callers;
+}

@@ -16,4 +16,7 @@ enum code_fact {
  */
 GHashTable *code_facts(const struct firmware *firmware);
 
+/* Of struct symbol: the functions that call `name` directly, or through a veneer named after it. */
+GArray *code_callers(const struct firmware *firmware, const char *name);
+
 #endif

@@ -105,12 +105,13 @@ static bool insert_chunk(struct event_writer *writer, GError **error)
     return done;
 }
 
-/* The first flush keeps its first and last too, so that even a short recording has a rate. */
+/* The last places the snapshot that caused the flush. The very first gives a short stream a rate.
+ */
 static bool insert_anchors(struct event_writer *writer, GError **error)
 {
     for (unsigned i = 0; i < ANCHORS && !*error; i++) {
         const struct clock_anchor *anchor = &writer->anchors[i];
-        if (i == ANCHOR_BEST || !writer->stored_anchors)
+        if (i != ANCHOR_FIRST || !writer->stored_anchors)
             query_run(writer->store, NULL, error,
                       "INSERT OR IGNORE INTO anchor VALUES (?, ?, ?, ?)", "iiii", writer->stream,
                       anchor->time_us, (int64_t)MIN(anchor->ticks, TICKS_MAX), anchor->error_us);

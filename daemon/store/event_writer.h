@@ -32,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventWriter, event_writer_free)
 bool event_writer_append(struct event_writer *writer, const struct event *events, size_t count,
                          GError **error);
 
-/* Give one with every read of the board's clock, with rising ticks: the best of each flush stays.
+/* Give one with every read of the board's clock, in order: a flush keeps the best and last.
  */
 void event_writer_anchor(struct event_writer *writer, const struct clock_anchor *anchor);
 

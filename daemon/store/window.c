@@ -62,6 +62,7 @@ struct window *window_resolve(struct store *store, const char *since, const char
 {
     g_autoptr(Window) window = g_new0(struct window, 1);
     window->spans = g_array_new(false, false, sizeof(struct span));
+    window->open_ended = until == NULL;
     if (!resolve_ends(store, since, until, window, error) ||
         (firmware == 0 &&
          !query_run(store, &firmware, error,

@@ -17,6 +17,7 @@ struct window {
     /* The window as snapshot numbers and as UTC times. `since` and its time are 0 for "all". */
     int64_t since, until;
     int64_t since_us, until_us;
+    bool open_ended;     /* no `until` was given, so events after the last snapshot count too */
     int64_t gaps;        /* times that recording broke off */
     int64_t other_boots; /* boots of other firmware, which the spans leave out */
 };

@@ -16,17 +16,18 @@ static void on_open(void *context, struct frame *frame, const struct frame *pare
     call_tree_node(tree, frame->for_visitor)->figures[NODE_CALLS] += begins;
 }
 
-static void on_close(void *context, const struct frame *frame, uint64_t ticks, enum ending ending)
+static void on_close(void *context, const struct frame *frame, uint64_t ticks,
+                     enum frame_end ending)
 {
     uint64_t *figures = call_tree_node(context, frame->for_visitor)->figures;
-    if (ending == ENDING_SEEN && frame->begin_seen) {
+    if (ending == FRAME_ENDED && frame->begin_seen) {
         figures[NODE_WHOLE_CALLS]++;
         figures[NODE_WHOLE_TOTAL] += frame->total;
         figures[NODE_WHOLE_SELF] += frame->self;
         figures[NODE_WORST] = MAX(figures[NODE_WORST], frame->total);
         figures[NODE_WORST_ELAPSED] = MAX(figures[NODE_WORST_ELAPSED], ticks - frame->began);
-    } else if (ending != ENDING_LATER) {
-        figures[ending == ENDING_UNWOUND ? NODE_UNWOUND_CALLS : NODE_CUT_CALLS]++;
+    } else if (ending != FRAME_GOES_ON) {
+        figures[ending == FRAME_UNWOUND ? NODE_UNWOUND_CALLS : NODE_CUT_CALLS]++;
     }
 }
 

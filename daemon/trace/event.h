@@ -18,7 +18,7 @@ enum event_kind {
     EVENT_VALUE, /* with `value` */
     /* The subject is the task that runs from now on, once any open interrupts have returned. */
     EVENT_TASK_SWITCH,
-    /* The subject is the interrupt's number. An exit ends the innermost, whatever its subject. */
+    /* The subject names the interrupt's site. An exit ends the innermost, whatever its subject. */
     EVENT_INTERRUPT_ENTER,
     EVENT_INTERRUPT_EXIT,
     /* Events are missing between the one before and the one after: `value` of them. */
@@ -50,5 +50,8 @@ struct clock_anchor {
     int64_t time_us;
     int64_t error_us;
 };
+
+/* The latest time, in the year 2212; as an error, it says that the time is not known at all. */
+#define CLOCK_MAX_US INT64_C(7650000000000000)
 
 #endif

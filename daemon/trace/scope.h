@@ -8,7 +8,7 @@
 enum scope_kind {
     SCOPE_THREAD, /* the track outside interrupts while no task is known */
     SCOPE_TASK,
-    SCOPE_INTERRUPT, /* by its number */
+    SCOPE_INTERRUPT, /* one that the firmware marks */
     SCOPE_HANDLER,   /* an interrupt that is known only by its function's address */
     SCOPE_FUNCTION,
     SCOPE_LOOP,

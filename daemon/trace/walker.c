@@ -72,7 +72,7 @@ static void open_frame(struct walker *walker, struct stack *stack, scope_id scop
 }
 
 static void close_frame(struct walker *walker, struct stack *stack, unsigned position,
-                        enum ending ending)
+                        enum frame_end ending)
 {
     struct frame *frame = &stack->frames[position];
     if (stack == &walker->spans)
@@ -86,13 +86,13 @@ static void close_frame(struct walker *walker, struct stack *stack, unsigned pos
 }
 
 static void close_down_to(struct walker *walker, struct stack *stack, unsigned depth,
-                          enum ending ending)
+                          enum frame_end ending)
 {
     while (stack->depth > depth)
         close_frame(walker, stack, stack->depth - 1, ending);
 }
 
-static void leave_interrupts(struct walker *walker, unsigned nesting, enum ending ending)
+static void leave_interrupts(struct walker *walker, unsigned nesting, enum frame_end ending)
 {
     for (; walker->nesting > nesting; walker->nesting--)
         close_down_to(walker, running(walker), 0, ending);
@@ -101,9 +101,9 @@ static void leave_interrupts(struct walker *walker, unsigned nesting, enum endin
 /* What is missing may have ended any frame of any track. */
 static void cut_everything(struct walker *walker)
 {
-    leave_interrupts(walker, 0, ENDING_CUT);
+    leave_interrupts(walker, 0, FRAME_CUT);
     for (unsigned i = 0; nth_stack(walker, i); i++)
-        close_down_to(walker, nth_stack(walker, i), 0, ENDING_CUT);
+        close_down_to(walker, nth_stack(walker, i), 0, FRAME_CUT);
     walker->task_count = 1;
     walker->task = 0;
 }
@@ -111,7 +111,7 @@ static void cut_everything(struct walker *walker)
 static void enter_interrupt(struct walker *walker, scope_id track, scope_id scope)
 {
     if (walker->nesting == WALKER_MAX_NESTING)
-        leave_interrupts(walker, 0, ENDING_UNWOUND);
+        leave_interrupts(walker, 0, FRAME_UNWOUND);
     walker->interrupts[walker->nesting++].track = track;
     open_frame(walker, running(walker), scope, true);
 }
@@ -123,9 +123,9 @@ static void exit_interrupt(struct walker *walker)
         nesting--;
     if (nesting == 0)
         return;
-    leave_interrupts(walker, nesting, ENDING_UNWOUND);
-    close_down_to(walker, running(walker), 1, ENDING_UNWOUND);
-    leave_interrupts(walker, nesting - 1, ENDING_SEEN);
+    leave_interrupts(walker, nesting, FRAME_UNWOUND);
+    close_down_to(walker, running(walker), 1, FRAME_UNWOUND);
+    leave_interrupts(walker, nesting - 1, FRAME_ENDED);
 }
 
 static void enter(struct walker *walker, scope_id scope)
@@ -139,7 +139,7 @@ static void enter(struct walker *walker, scope_id scope)
     }
     /* As when a loop is left by longjmp again and again, and its frames pile up. */
     if (stack->depth == WALKER_MAX_DEPTH)
-        close_down_to(walker, stack, 1, ENDING_UNWOUND);
+        close_down_to(walker, stack, 1, FRAME_UNWOUND);
     open_frame(walker, stack, scope, true);
 }
 
@@ -156,12 +156,12 @@ static void leave(struct walker *walker, scope_id scope)
 {
     unsigned depth = 0;
     while (!(depth = find(running(walker), scope)) && walker->nesting)
-        leave_interrupts(walker, walker->nesting - 1, ENDING_UNWOUND);
+        leave_interrupts(walker, walker->nesting - 1, FRAME_UNWOUND);
     struct stack *stack = running(walker);
-    close_down_to(walker, stack, depth, ENDING_UNWOUND);
+    close_down_to(walker, stack, depth, FRAME_UNWOUND);
     if (depth == 0)
         open_frame(walker, stack, scope, false);
-    close_frame(walker, stack, stack->depth - 1, ENDING_SEEN);
+    close_frame(walker, stack, stack->depth - 1, FRAME_ENDED);
     if (stack->depth == 0 && walker->nesting)
         walker->nesting--;
 }
@@ -171,7 +171,7 @@ static void iterate(struct walker *walker, scope_id scope)
     struct stack *stack = running(walker);
     unsigned depth = find(stack, scope);
     if (depth)
-        close_down_to(walker, stack, depth, ENDING_UNWOUND);
+        close_down_to(walker, stack, depth, FRAME_UNWOUND);
     else if (stack->depth == 0)
         open_frame(walker, stack, scope, false);
 }
@@ -179,7 +179,7 @@ static void iterate(struct walker *walker, scope_id scope)
 static void begin_span(struct walker *walker, scope_id scope)
 {
     if (walker->spans.depth == WALKER_MAX_DEPTH)
-        close_frame(walker, &walker->spans, 0, ENDING_UNWOUND);
+        close_frame(walker, &walker->spans, 0, FRAME_UNWOUND);
     open_frame(walker, &walker->spans, scope, true);
 }
 
@@ -192,25 +192,25 @@ static void end_span(struct walker *walker, scope_id scope)
         if (spans->frames[i].scope != scope)
             continue;
         if (spans->frames[i].track == running(walker)->track) {
-            close_frame(walker, spans, i, ENDING_SEEN);
+            close_frame(walker, spans, i, FRAME_ENDED);
             return;
         }
         others++;
     }
     if (others != 1) {
         for (; others; others--)
-            close_frame(walker, spans, find(spans, scope) - 1, ENDING_CUT);
+            close_frame(walker, spans, find(spans, scope) - 1, FRAME_CUT);
         if (spans->depth == WALKER_MAX_DEPTH)
             return;
         open_frame(walker, spans, scope, false);
     }
-    close_frame(walker, spans, find(spans, scope) - 1, ENDING_SEEN);
+    close_frame(walker, spans, find(spans, scope) - 1, FRAME_ENDED);
 }
 
 static void switch_task(struct walker *walker, scope_id track)
 {
     /* The unknown task will come back under its name, with no sign that these frames are its. */
-    close_down_to(walker, &walker->tasks[0], 0, ENDING_CUT);
+    close_down_to(walker, &walker->tasks[0], 0, FRAME_CUT);
     unsigned unused = 0;
     for (walker->task = walker->task_count - 1; walker->task > 0; walker->task--) {
         if (walker->tasks[walker->task].track == track)
@@ -304,7 +304,7 @@ static void end_visit(struct walker *walker, uint64_t ticks)
     for (unsigned i = 0; walker->visit == VISIT_ACTIVE && nth_stack(walker, i); i++) {
         const struct stack *stack = nth_stack(walker, i);
         for (unsigned k = stack->depth; k-- > 0;)
-            walker->visitor.close(walker->visitor.context, &stack->frames[k], ticks, ENDING_LATER);
+            walker->visitor.close(walker->visitor.context, &stack->frames[k], ticks, FRAME_GOES_ON);
     }
     walker->visit = VISIT_NONE;
 }

@@ -20,11 +20,11 @@ struct frame {
     uint64_t for_visitor; /* set it in `open` */
 };
 
-enum ending {
-    ENDING_SEEN,
-    ENDING_CUT,     /* the trace broke off; it lasted at least until then */
-    ENDING_UNWOUND, /* a longjmp or an exception left it, at some unknown time before */
-    ENDING_LATER,   /* it outlasts the range */
+enum frame_end {
+    FRAME_ENDED,
+    FRAME_CUT,     /* the trace broke off; it lasted at least until then */
+    FRAME_UNWOUND, /* a longjmp or an exception left it, at some unknown time before */
+    FRAME_GOES_ON, /* it outlasts the range */
 };
 
 enum gap_cause {
@@ -39,7 +39,7 @@ struct visitor {
     /* `begins` is false for a frame that was there before `ticks`. `parent` may be NULL. */
     void (*open)(void *context, struct frame *frame, const struct frame *parent, uint64_t ticks,
                  bool begins);
-    void (*close)(void *context, const struct frame *frame, uint64_t ticks, enum ending ending);
+    void (*close)(void *context, const struct frame *frame, uint64_t ticks, enum frame_end ending);
     /* The core was on `track`, in `frame` or with NULL outside all that is known. */
     void (*run)(void *context, scope_id track, const struct frame *frame, uint64_t from,
                 uint64_t to);

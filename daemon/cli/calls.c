@@ -1,0 +1,85 @@
+#include "daemon/cli/commands.h"
+#include "daemon/cli/subject_options.h"
+#include "daemon/export/events.h"
+#include "daemon/times.h"
+
+#include <inttypes.h>
+
+#define ROW_FORMAT "%10s %10s %11s %11s %11s  %s%s"
+
+static char *format_time(const struct profile *profile, uint64_t time, bool at_least)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s "};
+    const char *mark = at_least ? ">" : "";
+    if (profile->in_ticks)
+        return g_strdup_printf("%s%" PRIu64, mark, time);
+    double value = (double)time;
+    unsigned unit = 0;
+    for (; value >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        value /= 1000;
+    return g_strdup_printf("%s%.*f %s", mark, unit ? 2 : 0, value, units[unit]);
+}
+
+static void print_row(const struct profile *profile, const struct profile_row *row)
+{
+    const uint64_t *figures = row->figures;
+    enum scope_kind kind = scope_kind(row->scope);
+    g_autofree char *calls = g_strdup_printf("%" PRIu64, figures[NODE_CALLS]);
+    g_autofree char *iterations = g_strdup_printf("%.0" PRIu64, figures[NODE_ITERATIONS]);
+    g_autofree char *total = format_time(profile, row->total, row->at_least);
+    g_autofree char *self = format_time(profile, figures[NODE_SELF], row->at_least);
+    g_autofree char *worst = format_time(profile, figures[NODE_WORST], false);
+    g_autofree char *line = g_strdup_printf(ROW_FORMAT, calls, iterations, total, self,
+                                            figures[NODE_WHOLE_CALLS] ? worst : "-",
+                                            kind == SCOPE_SPAN        ? "span "
+                                            : kind == SCOPE_INTERRUPT ? "interrupt "
+                                                                      : "",
+                                            row->name->name);
+    command_print_line(line);
+}
+
+static void print_table(const struct profile *profile)
+{
+    bool ticks = profile->in_ticks;
+    g_print(ROW_FORMAT "\n", "calls", "iterations", ticks ? "total ticks" : "total",
+            ticks ? "self ticks" : "self", ticks ? "worst ticks" : "worst", "", "name");
+    g_autoptr(GArray) rows = profile_rows(profile);
+    for (unsigned i = 0; i < rows->len; i++)
+        print_row(profile, &g_array_index(rows, struct profile_row, i));
+}
+
+static bool run(struct invocation *invocation, GError **error)
+{
+    g_auto(SubjectQuery) query = {0};
+    g_autofree char *clock = NULL;
+    gboolean json = false, ticks = false;
+    const GOptionEntry entries[] = {
+        SUBJECT_OPTIONS(&query),
+        {"clock", 0, 0, G_OPTION_ARG_FILENAME, &clock, clock_option.description, "RATE"},
+        {"ticks", 0, 0, G_OPTION_ARG_NONE, &ticks, ticks_option.description, NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    struct profile_options options = {0};
+    if (!command_parse(invocation, entries, error) ||
+        !frequency_parse_option("--clock", clock, &options.ticks_per_second, error))
+        return false;
+    options.in_ticks = ticks;
+    g_autoptr(Subject) subject = subject_open(invocation->store_path, &query, error);
+    g_autoptr(Profile) profile = subject ? profile_new(subject, &options, error) : NULL;
+    if (!profile || !profile_check(profile, error))
+        return false;
+    g_autoptr(json_t) table = json ? profile_json(profile) : NULL;
+    if (json)
+        command_print_json(table);
+    else
+        print_table(profile);
+    return true;
+}
+
+const struct command calls_command = {
+    .name = "calls",
+    .operands = "",
+    .summary = "List the calls and times of each traced function and loop",
+    .run = run,
+};

@@ -1,0 +1,67 @@
+#include "daemon/export/events.h"
+#include "daemon/export/pprof_file.h"
+
+static const struct export_option board_option = {"board", "NAME",
+                                                  "The board's label (default: the store's name)"};
+
+static char *board_name(const struct export_job *job)
+{
+    const char *given = export_option(job, &board_option);
+    char *name = given ? g_strdup(given) : g_path_get_basename(job->store_path);
+    if (!given && g_str_has_suffix(name, ".db"))
+        name[strlen(name) - strlen(".db")] = '\0';
+    return name;
+}
+
+static struct pprof_file *start(const struct export_job *job, const struct pprof_value *values,
+                                unsigned count)
+{
+    g_autofree char *board = board_name(job);
+    return pprof_file_start(job->stream, job->subject->window, board, values, count);
+}
+
+struct stack_writer {
+    struct pprof_file *file;
+    struct names *names;
+};
+
+static void add_stack(void *context, const struct profile_stack *stack)
+{
+    const struct stack_writer *writer = context;
+    g_autofree struct pprof_frame *frames = g_new(struct pprof_frame, stack->depth);
+    for (unsigned i = 0; i < stack->depth; i++) {
+        scope_id scope = stack->nodes[i]->scope;
+        const struct scope_name *name = name_of(writer->names, scope);
+        const char *symbol = scope_kind(scope) == SCOPE_FUNCTION ? name->symbol : NULL;
+        frames[i] = (struct pprof_frame){stack->labels[i], symbol, name->file, name->line};
+    }
+    pprof_file_add(writer->file, frames, stack->depth, (uint64_t[]){stack->calls, stack->self});
+}
+
+static void write_events(const struct export_job *job, const struct profile *profile)
+{
+    struct pprof_value values[] = {{"calls", "count"}, {"cpu", "nanoseconds"}};
+    if (profile->in_ticks)
+        values[1] = (struct pprof_value){"ticks", "count"};
+    struct stack_writer writer = {start(job, values, G_N_ELEMENTS(values)), profile->names};
+    profile_stacks(profile, add_stack, &writer);
+    pprof_file_finish(writer.file);
+}
+
+static bool write_pprof(const struct export_job *job, GError **error)
+{
+    g_autoptr(Profile) profile = export_profile(job, error);
+    if (!profile || !profile_check(profile, error))
+        return false;
+    write_events(job, profile);
+    return true;
+}
+
+const struct export_format pprof_format = {
+    .name = "pprof",
+    .summary = "Times from events or samples, or else calls, for pprof, Parca and Pyroscope",
+    .shape = EXPORT_BINARY,
+    .options =
+        (const struct export_option *const[]){&board_option, &clock_option, &ticks_option, NULL},
+    .write = write_pprof,
+};

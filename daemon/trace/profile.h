@@ -1,0 +1,69 @@
+/* The events of a window as calls and times: what tables, flame graphs and reports start from. */
+#ifndef DAEMON_TRACE_PROFILE_H
+#define DAEMON_TRACE_PROFILE_H
+
+#include "daemon/export/subject.h"
+#include "daemon/store/event_reader.h"
+#include "daemon/trace/names.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+struct profile_options {
+    bool in_ticks;
+    uint64_t ticks_per_second; /* for a clock whose rate cannot be measured; else 0 */
+};
+
+struct profile {
+    GArray *stretches; /* of struct stretch; empty if the window holds no events */
+    GArray *handlers;
+    struct names *names;
+    struct call_tree *tree; /* its figures count the events and the losses */
+    /* Times are nanoseconds, unless ticks were asked for or a stretch has no known rate. */
+    bool in_ticks;
+    bool lacks_rate;
+    struct tick_rate rate; /* of the stretch with the largest error */
+};
+
+/* `options` may be NULL. The subject must outlive the profile. */
+struct profile *profile_new(const struct subject *subject, const struct profile_options *options,
+                            GError **error);
+void profile_free(struct profile *profile);
+typedef struct profile Profile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* For commands: fails if there are no events, and else tells on stderr what the times lack. */
+bool profile_check(const struct profile *profile, GError **error);
+
+/* One function, loop, span or marked interrupt, over all of its stacks. */
+struct profile_row {
+    scope_id scope;
+    const struct scope_name *name;
+    uint64_t figures[NODE_FIGURES];
+    uint64_t total; /* with its callees; recursion counts once */
+    bool at_least;  /* some calls were cut or unwound, so that its times are lower bounds */
+};
+
+/* Of struct profile_row, by falling total. */
+GArray *profile_rows(const struct profile *profile);
+
+/* The rows, the unit, the rate and the losses. docs/events.md gives the fields. */
+json_t *profile_json(const struct profile *profile);
+
+/*
+ * Calls `visit` for each stack with calls or time of its own. `nodes` is outermost first, and
+ * `labels` holds the text of each, in which tracks and doubts stand in brackets.
+ */
+struct profile_stack {
+    const struct call_node *const *nodes;
+    const char *const *labels;
+    unsigned depth;
+    uint64_t calls, self;
+};
+void profile_stacks(const struct profile *profile,
+                    void (*visit)(void *context, const struct profile_stack *stack), void *context);
+
+/* A line for each stack, as flamegraph.pl reads it. */
+void profile_write_folded(const struct profile *profile, FILE *stream);
+
+#endif

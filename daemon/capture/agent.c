@@ -78,18 +78,6 @@ bool agent_owns_vectors(const struct agent *agent, struct vectors vectors)
     return vectors.reset == 0 || !image || vectors.reset - image->address < image->size;
 }
 
-bool agent_layout(const struct agent *agent, struct layout *layout, GError **error)
-{
-    *layout = (struct layout){0};
-    for (unsigned i = 0; i < agent->block.region_count; i++) {
-        const struct block_region *region = &agent->block.regions[i];
-        if (region_behaviour(region->kind) != REGION_NOT_CAPTURED &&
-            !layout_add(layout, region->kind, region->address, region->size, error))
-            return false;
-    }
-    return true;
-}
-
 bool agent_write_token(struct agent *agent, struct link *link, GError **error)
 {
     uint32_t token = 0;

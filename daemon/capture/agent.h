@@ -28,8 +28,6 @@ struct stored_bytes agent_original_table(const struct agent *agent);
 /* Whether the reset handler is this firmware's, or is not known. */
 bool agent_owns_vectors(const struct agent *agent, struct vectors vectors);
 
-bool agent_layout(const struct agent *agent, struct layout *layout, GError **error);
-
 /* Gives the boot a random token. */
 bool agent_write_token(struct agent *agent, struct link *link, GError **error);
 

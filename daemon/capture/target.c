@@ -2,6 +2,7 @@
 
 #include "daemon/capture/errors.h"
 #include "daemon/capture/sleep.h"
+#include "daemon/firmware/published.h"
 
 #include <inttypes.h>
 
@@ -53,7 +54,7 @@ static struct target *attach_by_search(struct link *link, struct pacer *pacer, G
                     "found no agent in RAM; check that the firmware is running and calls "
                     "profd_init(), or give its ELF with --elf");
     return target->agent && identify_by_agent(target, link, error) &&
-                   agent_layout(target->agent, &target->layout, error)
+                   layout_of_block(&target->agent->block, &target->layout, error)
                ? g_steal_pointer(&target)
                : NULL;
 }
@@ -105,7 +106,7 @@ static bool attach_with_agent(struct target *target, struct link *link, uint64_t
     else if (!identify_by_agent(target, link, error))
         return false;
     *same = image ? image_fits_elf(target) : identity_matches(&target->identity, target->elf);
-    return agent_layout(target->agent, &target->layout, error);
+    return layout_of_block(&target->agent->block, &target->layout, error);
 }
 
 static bool attach_without_agent(struct target *target, struct link *link, bool *same,
@@ -125,7 +126,7 @@ static struct target *attach_by_elf(struct link *link, struct firmware *elf, GEr
     target->elf = elf;
     uint64_t address = 0;
     bool same = false;
-    bool done = firmware_symbol(elf, PROFD_BLOCK_SYMBOL, &address, NULL)
+    bool done = published_block(elf, &address)
                     ? attach_with_agent(target, link, address, &same, error)
                     : attach_without_agent(target, link, &same, error);
     const GArray *runs = firmware_constant_bytes(elf);

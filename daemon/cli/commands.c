@@ -8,6 +8,7 @@ const struct command *const commands[] = {
     &borrow_command,
     &init_command,
     &flags_command,
+    &check_command,
     &log_command,
     &calls_command,
     &export_command,

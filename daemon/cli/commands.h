@@ -5,6 +5,7 @@
 
 extern const struct command borrow_command;
 extern const struct command calls_command;
+extern const struct command check_command;
 extern const struct command export_command;
 extern const struct command flags_command;
 extern const struct command init_command;

@@ -1,5 +1,6 @@
 #include "daemon/cli/plan.h"
 
+#include "daemon/firmware/check.h"
 #include "daemon/times.h"
 
 #define MAX_ACCESS_PORT 255
@@ -23,14 +24,30 @@ static bool check_options(const struct plan_options *options, GError **error)
     return true;
 }
 
-/* Before the probe is touched, and even if the board turns out to run another of them. */
-static bool check_elves(char **paths, GError **error)
+static bool check_elf(const struct plan_options *options, const char *path, GError **error)
 {
-    for (; paths && *paths; paths++) {
-        g_autoptr(Firmware) firmware = firmware_load(*paths, error);
-        if (!firmware)
-            return false;
+    g_autoptr(Firmware) firmware = firmware_load(path, error);
+    if (!firmware)
+        return false;
+    g_autoptr(Check) check = check_firmware(firmware);
+    for (unsigned i = 0; i < check->findings->len; i++) {
+        const struct finding *finding = &g_array_index(check->findings, struct finding, i);
+        if (finding->severity == SEVERITY_FATAL && !options->ignore_faults)
+            return fail(error, "%s: %s", path, finding->message);
+        /* The recorder says that itself, if the board runs this ELF and nothing is sampled. */
+        if (finding->severity != SEVERITY_NOTE &&
+            !g_str_equal(finding->code, FINDING_NOT_INSTRUMENTED))
+            g_printerr("profd: %s: %s\n", path, finding->message);
     }
+    return true;
+}
+
+/* Before the probe is touched, and even if the board turns out to run another of them. */
+static bool check_elves(const struct plan_options *options, GError **error)
+{
+    for (char **path = options->elf_paths; path && *path; path++)
+        if (!check_elf(options, *path, error))
+            return false;
     return true;
 }
 
@@ -49,7 +66,7 @@ static bool make_plan(struct plan_options *options, const char *store_path, GErr
     };
     return check_options(options, error) &&
            duration_parse_option("--every", options->every, &options->plan.interval_us, error) &&
-           check_elves(options->elf_paths, error);
+           check_elves(options, error);
 }
 
 bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
@@ -66,6 +83,8 @@ bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
          "Wait for a probe or firmware that is not there yet", NULL},
         {"debug-in-sleep", 0, 0, G_OPTION_ARG_NONE, &options->debug_in_sleep,
          "Write an STM32's DBGMCU_CR, so that it can be read while it sleeps", NULL},
+        {"ignore-faults", 0, 0, G_OPTION_ARG_NONE, &options->ignore_faults,
+         "Record even if `profd check` finds a fatal fault", NULL},
         {"access-port", 0, 0, G_OPTION_ARG_INT, &options->access_port,
          "The debug access port of the core (default: 0)", "N"},
         {"clock", 0, 0, G_OPTION_ARG_INT, &options->clock_khz, "The highest SWD clock", "KHZ"},

@@ -16,6 +16,7 @@ struct plan_options {
     int clock_khz;
     gboolean wait;
     gboolean debug_in_sleep;
+    gboolean ignore_faults;
 };
 
 void plan_options_clear(struct plan_options *options);

@@ -101,5 +101,8 @@ static bool add_gcc_regions(const struct firmware *firmware, struct layout *layo
 bool firmware_layout(const struct firmware *firmware, struct layout *layout, GError **error)
 {
     *layout = (struct layout){0};
-    return add_llvm_regions(firmware, layout, error) && add_gcc_regions(firmware, layout, error);
+    const struct symbol *order = firmware_find_symbol(firmware, LLVM_ORDER_BUFFER);
+    return (!order ||
+            layout_add(layout, PROFD_REGION_ORDER, order->address, order->size / 8 * 8, error)) &&
+           add_llvm_regions(firmware, layout, error) && add_gcc_regions(firmware, layout, error);
 }

@@ -119,6 +119,7 @@ static bool read_symbol_table(struct firmware *firmware, Elf_Scn *table, GError 
     if (!data || !gelf_getshdr(table, &header))
         return fail_damaged(firmware, error);
     GElf_Sym entry;
+    const char *file = "";
     for (int i = 0; gelf_getsym(data, i, &entry); i++) {
         struct symbol symbol = {
             .name = elf_strptr(firmware->elf, header.sh_link, entry.st_name),
@@ -129,6 +130,9 @@ static bool read_symbol_table(struct firmware *firmware, Elf_Scn *table, GError 
         };
         if (!symbol.name)
             return fail_damaged(firmware, error);
+        if (symbol.type == STT_FILE)
+            file = symbol.name;
+        symbol.file = symbol.binding == STB_LOCAL ? file : "";
         if (entry.st_shndx == SHN_UNDEF || !symbol.name[0] || symbol.type == STT_FILE)
             continue;
         if (entry.st_shndx < MIN(firmware->sections->len, SHN_LORESERVE))

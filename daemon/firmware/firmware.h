@@ -57,6 +57,7 @@ struct symbol {
     uint8_t type;                  /* STT_ */
     uint8_t binding;               /* STB_ */
     const struct section *section; /* NULL for an absolute symbol */
+    const char *file;              /* the source of a local symbol; else "" */
 };
 
 /* Of struct symbol: all that are defined and named. Empty for a stripped ELF. */

@@ -72,7 +72,7 @@ bool function_is_agent(const struct symbol *function)
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(function->name, prefixes[i]))
             return true;
-    return false;
+    return g_str_has_prefix(function->file, "profd_");
 }
 
 char *demangle(const char *name)

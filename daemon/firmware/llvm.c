@@ -16,8 +16,7 @@ bool llvm_instrumented(const struct firmware *firmware)
     return firmware_span(firmware, LLVM_COUNTERS_SECTION, &counters);
 }
 
-/* Bit N stands for clang N. .comment names every compiler in the link, libraries' too. */
-static uint64_t clang_releases(const struct firmware *firmware)
+uint64_t llvm_clang_releases(const struct firmware *firmware)
 {
     static const char marker[] = "clang version ";
     const struct section *comment = firmware_section(firmware, ".comment");
@@ -122,7 +121,7 @@ static bool choose_version(struct llvm_profile *profile, const struct firmware *
     for (unsigned version = LLVM_OLDEST_VERSION; version <= LLVM_NEWEST_VERSION; version++)
         if ((!stated || version == stated) && read_records(profile, pointer_size, version))
             fitting |= 1u << version;
-    uint64_t releases = clang_releases(firmware);
+    uint64_t releases = llvm_clang_releases(firmware);
     if (!fitting && stated)
         return fail(error,
                     "the profile records in %s are not those of raw version %u; check the version, "

@@ -6,6 +6,7 @@
 
 #define LLVM_COUNTERS_SECTION "__llvm_prf_cnts"
 #define LLVM_BITMAP_SECTION "__llvm_prf_bits"
+#define LLVM_ORDER_BUFFER "_llvm_order_file_buffer"
 #define LLVM_OLDEST_CLANG 14u
 #define LLVM_NEWEST_CLANG 22u
 #define LLVM_OLDEST_VERSION 8u
@@ -68,6 +69,9 @@ const char *llvm_name(const struct llvm_profile *profile, uint64_t name_hash);
 
 /* The first 8 bytes of the MD5 sum, as LLVM hashes names. */
 uint64_t llvm_hash(const void *bytes, size_t size);
+
+/* Bit N stands for clang N. .comment names every compiler in the link, libraries' too. */
+uint64_t llvm_clang_releases(const struct firmware *firmware);
 
 /* The raw version that a clang release writes, or 0 for a release that profd does not know. */
 unsigned llvm_version_of_clang(unsigned major);

@@ -127,6 +127,14 @@ static void add_discarded(struct check *check, const char *section, const char *
               section, symptom);
 }
 
+static bool has_front_end_function(const struct llvm_profile *llvm)
+{
+    for (unsigned i = 0; i < llvm->functions->len; i++)
+        if (llvm_is_front_end(&g_array_index(llvm->functions, struct llvm_function, i)))
+            return true;
+    return false;
+}
+
 static void check_mapping(struct check *check, const struct flags_seen *seen)
 {
     static const char no_data[] = "say \"No coverage data found\"";
@@ -134,7 +142,7 @@ static void check_mapping(struct check *check, const struct flags_seen *seen)
     bool map = firmware_section(firmware, "__llvm_covmap");
     bool functions = firmware_section(firmware, "__llvm_covfun");
     if (check->llvm->variant & LLVM_VARIANT_IR) {
-        if (functions)
+        if (has_front_end_function(check->llvm))
             check_add(check, SEVERITY_FATAL, "mixed-instrumentation",
                       "some files have -fprofile-generate and others -fprofile-instr-generate, "
                       "which one profile cannot hold; compile them all for the same mode");

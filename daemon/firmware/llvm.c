@@ -158,6 +158,11 @@ static bool has_byte_counters(const struct llvm_profile *profile)
     return profile->counters.size % 8 != 0;
 }
 
+bool llvm_is_front_end(const struct llvm_function *function)
+{
+    return function->structure_hash >> 32 == 0 || function->structure_hash >> 61 != 0;
+}
+
 /*
  * Without the version word, the structure hashes tell. IR hashes are 60 bits of CRC, with one fixed
  * value for a function of one block. Front-end hashes are short for simple functions, else MD5.
@@ -170,7 +175,7 @@ static void infer_variant(struct llvm_profile *profile, const struct firmware *f
     for (unsigned i = 0; i < profile->functions->len; i++) {
         const struct llvm_function *function =
             &g_array_index(profile->functions, struct llvm_function, i);
-        front_end |= function->structure_hash >> 32 == 0 || function->structure_hash >> 61 != 0;
+        front_end |= llvm_is_front_end(function);
         ir |= function->structure_hash == one_block_hash;
         one_counter_each &= function->counter_count == 1;
     }

@@ -67,6 +67,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LlvmProfile, llvm_profile_free)
 /* Any name in the names section, which also lists functions that were never emitted; or NULL. */
 const char *llvm_name(const struct llvm_profile *profile, uint64_t name_hash);
 
+/* Whether its structure hash is one that IR instrumentation does not make. */
+bool llvm_is_front_end(const struct llvm_function *function);
+
 /* The first 8 bytes of the MD5 sum, as LLVM hashes names. */
 uint64_t llvm_hash(const void *bytes, size_t size);
 

@@ -21,7 +21,8 @@ void use_toolchain(const char *name)
 
 static void snapshot(const char *probe, const char *elf)
 {
-    run_ok(WORDS(PROFD, "--probe", probe, "--elf", elf, "--count", "1"));
+    /* Exports must refuse broken firmware too, since its ELF may come only then. */
+    run_ok(WORDS(PROFD, "--probe", probe, "--elf", elf, "--count", "1", "--ignore-faults"));
 }
 
 void record_run(struct board *board, const char *elf, uint32_t input)

@@ -12,13 +12,20 @@ struct flags_seen {
     bool gcc_coverage, gcc_pgo;
 };
 
+/* A later -fno-FLAG undoes -fFLAG, and the reverse. */
 static bool has(char **words, const char *flag)
 {
+    g_autofree char *opposite = g_str_has_prefix(flag, "-fno-")
+                                    ? g_strconcat("-f", flag + strlen("-fno-"), NULL)
+                                    : g_strconcat("-fno-", flag + strlen("-f"), NULL);
     size_t length = strlen(flag);
+    bool found = false;
     for (; *words; words++)
         if (strncmp(*words, flag, length) == 0 && (!(*words)[length] || (*words)[length] == '='))
-            return true;
-    return false;
+            found = true;
+        else if (g_str_equal(*words, opposite))
+            found = false;
+    return found;
 }
 
 static bool is_optimised(char **words)

@@ -190,8 +190,8 @@ static void check_agent_covers(struct check *check)
                     "remove __llvm_prf_cnts from the linker script, and " PLACEMENT_CURE);
     if (check->llvm->counter_size == 1 && layout_find(&check->layout, PROFD_REGION_LLVM_COUNTERS))
         check_add(check, SEVERITY_FATAL, "mixed-counter-sizes",
-                  "the agent clears single-byte counters as if they were counts, so all would read "
-                  "as hit; compile every file with the same `profd flags`");
+                  "single-byte counters lie among eight-byte ones, so they are cleared to zero and "
+                  "all read as hit; compile every file with the same `profd flags`");
 }
 
 void check_memory(struct check *check)

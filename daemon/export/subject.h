@@ -3,13 +3,20 @@
 #define DAEMON_EXPORT_SUBJECT_H
 
 #include "daemon/firmware/firmware.h"
+#include "daemon/progress.h"
 #include "daemon/store/window.h"
 
-/* What an export is about: one firmware, and a window of its history. */
+/*
+ * What an export is about: one firmware, and a window of its history. With several stores there is
+ * a part for each, with the same firmware and layout. Whatever reads a store must read every part.
+ */
 struct subject {
     struct store *store;
     struct window *window; /* its firmware record holds the layout */
     struct firmware *firmware;
+    struct subject *next;      /* the next part, or NULL */
+    GPtrArray *notes;          /* of the first part: lines that tell what the window lacks */
+    struct progress *progress; /* borrowed; may be NULL */
 };
 
 /* `since` and `until` are the user's POINTs and `elf_path` the user's ELF; each may be NULL. */
@@ -22,11 +29,23 @@ struct subject_query {
 /* Refuses an ELF that is not the recorded firmware. Tells on stderr what the window lacks. */
 struct subject *subject_open(const char *store_path, const struct subject_query *query,
                              GError **error);
+/* The same for a list of stores, as merge_select() joins them. */
+struct subject *subject_merge(const char *const *store_paths, const struct subject_query *query,
+                              GError **error);
 /* With no store and no window. */
 struct subject *subject_of_elf(const char *elf_path, GError **error);
 void subject_free(struct subject *subject);
 typedef struct subject Subject;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
+
+/* Gives every part a reference to it. */
+void subject_set_firmware(struct subject *subject, struct firmware *firmware);
+
+/* Of all parts. */
+unsigned subject_boots(const struct subject *subject);
+
+/* Prints its notes on stderr. */
+void subject_tell(const struct subject *subject);
 
 /*
  * An image in the window's layout: what is proven to have been counted in it, summed over boots.

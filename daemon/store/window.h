@@ -4,6 +4,9 @@
 
 #include "daemon/store/store.h"
 
+/* The domain of the error that a window holds no snapshot. */
+#define WINDOW_EMPTY_ERROR g_quark_from_static_string("profd-window-empty")
+
 /* The part of one boot that lies in a window: after snapshot `since`, up to snapshot `until`. */
 struct span {
     int64_t boot;

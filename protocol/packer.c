@@ -67,10 +67,19 @@ PROFD_INLINE void put_value(struct profd_packer *packer, uint64_t value)
         put(packer, PROFD_TOKEN_SMALL | (uint32_t)value);
         return;
     }
-    do {
-        put(packer, PROFD_TOKEN_LARGE | ((uint32_t)value & 0x7f));
+    /* As put(), with the stream in registers: most of a step's time is spent here. */
+    volatile uint8_t *next = packer->reply.next;
+    uint32_t hash = packer->reply.hash;
+    for (const volatile uint8_t *end = packer->reply.end; next != end;) {
+        uint8_t byte = (uint8_t)value | PROFD_TOKEN_LARGE;
+        hash = PROFD_HASH(hash, byte);
+        *next++ = byte;
         value >>= 7;
-    } while (value > 0x7f);
+        if (value <= 0x7f)
+            break;
+    }
+    packer->reply.next = next;
+    packer->reply.hash = hash;
     put(packer, (uint32_t)value);
 }
 

@@ -119,6 +119,7 @@ profd_table_size = ABSOLUTE(profd_regions_optional - profd_regions) + 4
 .profd.block (NOLOAD) : ALIGN(4)
 {
   . += profd_mailbox_size;
+  profd_block_start = .;
   KEEP(*(.bss.profd_block.header))
   . += profd_table_size;
   profd_block_end = .;
@@ -135,7 +136,8 @@ profd_table_size = ABSOLUTE(profd_regions_optional - profd_regions) + 4
 profd_note_size = ABSOLUTE(profd_flash_end - profd_note_start);
 profd_build_id = ABSOLUTE(profd_note_start) + 16;
 profd_build_id_size = (profd_note_size >= 24) ? (profd_note_size - 16) : 0;
-profd_build_id_end = profd_build_id + profd_build_id_size;
+/* With no ID, the block's field is copied onto itself and stays zero. */
+profd_build_id_head = profd_build_id_size ? profd_build_id : (ABSOLUTE(profd_block_start) + 12);
 
 /* The image ends with the data's initial values, unless those are loaded in place. */
 profd_data_load = ABSOLUTE(LOADADDR(@DATA@));

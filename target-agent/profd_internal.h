@@ -33,9 +33,9 @@ extern const struct profd_region profd_regions[];
     __asm__ volatile("msr primask, %0" : : "r"(saved) : "memory")
 #elif defined(__riscv)
 #define PROFD_MASK_INTERRUPTS(saved)                                                               \
-    __asm__ volatile("csrrci %0, mstatus, 8\n\tandi %0, %0, 8" : "=r"(saved) : : "memory")
+    __asm__ volatile("csrrci %0, mstatus, 8" : "=r"(saved) : : "memory")
 #define PROFD_RESTORE_INTERRUPTS(saved)                                                            \
-    __asm__ volatile("csrs mstatus, %0" : : "r"(saved) : "memory")
+    __asm__ volatile("csrw mstatus, %0" : : "r"(saved) : "memory")
 #else
 #error "define PROFD_MASK_INTERRUPTS(saved) and PROFD_RESTORE_INTERRUPTS(saved) for this processor"
 #endif

@@ -12,10 +12,13 @@ __attribute__((used)) PROFD_UNMEASURED void profd_ignore(void)
 
 #ifdef __clang__
 
+/* Link-time optimisation makes the calls of these only after it has dropped what seems unused. */
+#define HELPER __attribute__((used, retain)) PROFD_UNMEASURED
+
 /* Defines a function that stores `after` in place of `before`, which it returns, at one instant. */
 #define ATOMIC_UPDATE(type, name, after, ...)                                                      \
     type name(__VA_ARGS__);                                                                        \
-    __attribute__((used)) PROFD_UNMEASURED type name(__VA_ARGS__)                                  \
+    HELPER type name(__VA_ARGS__)                                                                  \
     {                                                                                              \
         uintptr_t saved;                                                                           \
         PROFD_MASK_INTERRUPTS(saved);                                                              \
@@ -38,7 +41,7 @@ ATOMIC_UPDATE(uint64_t, profd_atomic_swap, before == expected ? wanted : before,
 #if __clang_major__ <= 16 && (__clang_major__ >= 15 || !defined(__arm__))
 uint64_t profd_atomic_load(const uint64_t *place);
 
-__attribute__((used)) PROFD_UNMEASURED uint64_t profd_atomic_load(const uint64_t *place)
+HELPER uint64_t profd_atomic_load(const uint64_t *place)
 {
     uintptr_t saved;
     PROFD_MASK_INTERRUPTS(saved);

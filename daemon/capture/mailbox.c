@@ -29,6 +29,7 @@ struct mailbox {
     bool stalled;
     bool stall_told;
     unsigned left_alone;
+    bool slowness_told;
 };
 
 struct mailbox *mailbox_new(struct link *link, const struct target *target, struct status *status)
@@ -86,8 +87,13 @@ static bool gives_up(struct mailbox *mailbox, int64_t quiet_us, unsigned quiet_l
 {
     mailbox->stalled = quiet_us >= STALL_US && quiet_looks >= STALL_LOOKS;
     mailbox->stall_told = false;
-    if (!mailbox->stalled && mailbox->waited_us >= PATIENCE_US)
+    if (!mailbox->stalled && mailbox->waited_us >= PATIENCE_US) {
         mailbox->left_alone = SNAPSHOTS_LEFT_ALONE;
+        if (!mailbox->slowness_told)
+            status_notice(mailbox->notices, "the firmware calls profd_poll() too seldom; reading "
+                                            "the counters without its help");
+        mailbox->slowness_told = true;
+    }
     return mailbox->stalled || mailbox->left_alone;
 }
 

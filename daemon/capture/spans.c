@@ -108,7 +108,7 @@ static void cut_twice(uint32_t first, uint32_t end, uint32_t limit, GArray *cuts
 static void cut_overlapping(const struct span_planner *planner, uint32_t first, uint32_t end,
                             uint32_t limit, GArray *cuts)
 {
-    uint32_t overlap = limit > PROFD_SPAN_MASKED ? limit / 4 : limit / 2;
+    uint32_t overlap = limit > PROFD_SPAN_MASKED ? limit / 8 : limit / 2;
     uint32_t length = limit - (limit - overlap) / PHASES * planner->phase;
     for (; first + length < end; length = limit) {
         add(cuts, first, first + length);

@@ -73,6 +73,7 @@ static const struct rule {
     /* The flow graphs for the host, and sections by which profd.ld can sort counters from data. */
     {COUNTING, GCC, .compile = "-ftest-coverage -fprofile-abs-path -fdata-sections"},
     {COUNTING, GCC, .compile = "-fprofile-info-section", .since = 11},
+    {COUNTING, GCC, .link = "-fdata-sections"}, /* for link-time optimisation */
 
     /* profd.ld sizes the buffer by the functions' flags, so those need a section of their own. */
     {ORDER_BUFFER, CLANG,

@@ -20,7 +20,10 @@ static const struct cpu {
                        "cortex_m4.ld", "thumb/v7e-m/nofp"},
     [CPU_CORTEX_M0] = {"thumbv6m-none-eabi", "-mcpu=cortex-m0 -mthumb -mfloat-abi=soft",
                        "cortex_m0.ld", "thumb/v6-m/nofp"},
-    [CPU_RV32] = {"riscv32-unknown-elf", "-march=rv32imac -mabi=ilp32 -mno-relax -ffreestanding",
+    /* lld 14 cannot relax, and GNU ld 2.40 crashes on the relocations of clang's DWARF 5. */
+    [CPU_RV32] = {"riscv32-unknown-elf",
+                  "-march=rv32imac -mabi=ilp32 -mno-relax -ffreestanding "
+                  "-gdwarf-4",
                   "rv32.ld", NULL},
     [CPU_HOST_32] = {"i686-linux-gnu", "-m32", NULL, NULL},
 };

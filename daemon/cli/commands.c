@@ -12,6 +12,7 @@ const struct command *const commands[] = {
     &log_command,
     &calls_command,
     &export_command,
+    &import_command,
     &probes_command,
     NULL,
 };

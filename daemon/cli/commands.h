@@ -8,6 +8,7 @@ extern const struct command calls_command;
 extern const struct command check_command;
 extern const struct command export_command;
 extern const struct command flags_command;
+extern const struct command import_command;
 extern const struct command init_command;
 extern const struct command log_command;
 extern const struct command mark_command;

@@ -1,5 +1,7 @@
 #include "daemon/export/events.h"
 #include "daemon/export/pprof_file.h"
+#include "daemon/firmware/functions.h"
+#include "daemon/proof/counts.h"
 
 static const struct export_option board_option = {"board", "NAME",
                                                   "The board's label (default: the store's name)"};
@@ -38,7 +40,7 @@ static void add_stack(void *context, const struct profile_stack *stack)
     pprof_file_add(writer->file, frames, stack->depth, (uint64_t[]){stack->calls, stack->self});
 }
 
-static void write_events(const struct export_job *job, const struct profile *profile)
+static bool write_events(const struct export_job *job, const struct profile *profile)
 {
     struct pprof_value values[] = {{"calls", "count"}, {"cpu", "nanoseconds"}};
     if (profile->in_ticks)
@@ -46,15 +48,48 @@ static void write_events(const struct export_job *job, const struct profile *pro
     struct stack_writer writer = {start(job, values, G_N_ELEMENTS(values)), profile->names};
     profile_stacks(profile, add_stack, &writer);
     pprof_file_finish(writer.file);
+    return true;
+}
+
+static bool write_counts(const struct export_job *job, GError **error)
+{
+    const struct subject *subject = job->subject;
+    g_autoptr(Counts) counts =
+        counts_prove(subject->store, subject->window, subject->firmware, error);
+    if (!counts)
+        return false;
+    if (counts->functions->len == 0)
+        return fail(error, "the window holds no events, samples or counters; build the firmware "
+                           "with `profd flags`, or record it with --sample");
+    struct pprof_file *file = start(job, &(struct pprof_value){"calls", "count"}, 1);
+    unsigned untold = 0;
+    for (unsigned i = 0; i < counts->functions->len; i++) {
+        const struct function_counts *entry =
+            &g_array_index(counts->functions, struct function_counts, i);
+        const struct model_function *function = entry->function;
+        bool told = entry->calls != CALLS_UNKNOWN && function->name &&
+                    (function->counter_size > 1 || entry->calls == 0);
+        untold += !told;
+        if (!told || entry->calls == 0)
+            continue;
+        g_autofree char *name = demangle(function->name);
+        pprof_file_add(file, &(struct pprof_frame){.name = name, .symbol = function->name}, 1,
+                       &entry->calls);
+    }
+    pprof_file_finish(file);
+    if (untold)
+        g_printerr("profd: functions left out, as no counter tells their calls: %u\n", untold);
+    return true;
 }
 
 static bool write_pprof(const struct export_job *job, GError **error)
 {
     g_autoptr(Profile) profile = export_profile(job, error);
-    if (!profile || !profile_check(profile, error))
+    if (!profile)
         return false;
-    write_events(job, profile);
-    return true;
+    if (profile->stretches->len == 0)
+        return write_counts(job, error);
+    return profile_check(profile, error) && write_events(job, profile);
 }
 
 const struct export_format pprof_format = {

@@ -101,11 +101,13 @@ char *query_text(Query *query, int column)
 
 bool transaction_begin(struct store *store, GError **error)
 {
-    return query_script(store, "BEGIN IMMEDIATE", error);
+    return store->in_batch || query_script(store, "BEGIN IMMEDIATE", error);
 }
 
 bool transaction_end(struct store *store, bool succeeded, GError **error)
 {
+    if (store->in_batch)
+        return succeeded;
     if (succeeded && query_script(store, "COMMIT", error))
         return true;
     /* Fails, harmlessly, where SQLite has rolled back by itself. */

@@ -10,6 +10,7 @@ struct store {
     sqlite3 *database;
     char *path;
     int recorder_lock; /* a descriptor, or -1 */
+    bool in_batch;     /* then every transaction is a part of that one */
     bool created;
     bool discard;
 };

@@ -1,0 +1,255 @@
+/* CSV as sigrok and Saleae Logic 1 and 2 save it, also after a spreadsheet has had it. */
+#include "daemon/import/csv_time.h"
+#include "daemon/import/wave.h"
+#include "daemon/times.h"
+
+#include <csv.h>
+
+#define MAX_LINE_SIZE 65536
+#define MAX_PREAMBLE_LINES 1000
+#define NO_COLUMN UINT32_MAX
+
+struct column {
+    unsigned position;
+    unsigned radix; /* 0 if only a prefix can tell */
+};
+
+struct table {
+    struct wave *wave;
+    struct csv_parser parser;
+    char *text; /* the cells of the last line, each with its NUL */
+    size_t text_size;
+    char **cells;
+    unsigned cell_count;
+
+    GStrv channels; /* from sigrok's comment */
+    GStrv titles;
+    struct csv_clock clock;
+    unsigned time_column;
+    unsigned width;  /* cells in a row, but for empty ones at its end */
+    GArray *columns; /* of struct column, one for each signal */
+};
+
+static void add_cell(void *cell, size_t size, void *context)
+{
+    struct table *table = context;
+    char *copy = table->cells[table->cell_count++] = table->text + table->text_size;
+    if (size)
+        memcpy(copy, cell, size);
+    copy[size] = '\0';
+    table->text_size += size + 1;
+}
+
+static void split(struct table *table, struct slice line)
+{
+    table->cell_count = 0;
+    table->text_size = 0;
+    csv_parse(&table->parser, line.start, (size_t)(line.end - line.start), add_cell, NULL, table);
+    csv_fini(&table->parser, add_cell, NULL, table);
+    while (table->cell_count && !*table->cells[table->cell_count - 1])
+        table->cell_count--;
+}
+
+/* A comma may be a decimal one, so it is tried last. */
+static unsigned char find_delimiter(struct slice line)
+{
+    for (const char *delimiter = "\t;|"; *delimiter; delimiter++)
+        if (memchr(line.start, *delimiter, (size_t)(line.end - line.start)))
+            return (unsigned char)*delimiter;
+    return ',';
+}
+
+static bool is_comment(struct slice line)
+{
+    const char *at = line.start + (line.start < line.end && *line.start == '"');
+    return at < line.end && (*at == '#' || (*at == ';' && (at + 1 == line.end || at[1] == ' ')));
+}
+
+static void read_comment(struct table *table, struct slice line)
+{
+    g_autofree char *text = g_utf8_make_valid(line.start, line.end - line.start);
+    char *colon = strchr(text, ':');
+    if (!colon)
+        return;
+    *colon = '\0';
+    char *value = g_strstrip(g_strdelimit(colon + 1, "\"\t,;", ' '));
+    if (g_str_has_suffix(text, "amplerate")) {
+        table->clock.from_sigrok = true;
+        frequency_parse(value, &table->wave->sample_rate);
+    } else if (strstr(text, "Channels (") && !table->channels) {
+        table->channels = g_strsplit(value, "  ", -1);
+    }
+}
+
+static bool is_data(const struct table *table)
+{
+    unsigned numbers = 0;
+    for (unsigned i = 0; i < table->cell_count; i++) {
+        const char *cell = table->cells[i];
+        if (!*cell)
+            continue;
+        bool starts_as_number = g_ascii_isdigit(cell[strspn(cell, "+-.,")]);
+        if (!starts_as_number && (numbers == 0 || cell[strspn(cell, "0123456789abcdefABCDEFxX")]))
+            return false;
+        numbers++;
+    }
+    return numbers > 1;
+}
+
+static unsigned radix_in_title(const char *title)
+{
+    g_autofree char *lower = g_ascii_strdown(title, -1);
+    return strstr(lower, "[hex") ? 16 : strstr(lower, "[dec") ? 10 : strstr(lower, "[bin") ? 2 : 0;
+}
+
+static void add_signal(struct table *table, unsigned position, const char *title)
+{
+    const char *cell = table->cells[position];
+    struct column column = {position, radix_in_title(title)};
+    bool is_number = column.radix || (cell[0] == '0' && g_ascii_isalpha(cell[1]));
+    struct signal signal = {
+        .name = g_strstrip(g_strndup(title, column.radix ? strcspn(title, "[") : strlen(title))),
+        .width = is_number ? SIGNAL_UNSIZED : 1};
+    g_array_append_val(table->wave->signals, signal);
+    g_array_append_val(table->columns, column);
+}
+
+/* Called with the first row in the cells. sigrok titles its columns "logic", or not at all. */
+static bool find_signals(struct table *table, GError **error)
+{
+    unsigned title_count = table->titles ? g_strv_length(table->titles) : 0, channel = 0;
+    unsigned channel_count = table->channels ? g_strv_length(table->channels) : 0;
+    bool by_units = title_count && g_strv_contains((const char *const *)table->titles, "logic");
+    table->width = table->cell_count;
+    if (title_count && title_count != table->width)
+        return wave_fail(table->wave, error, "it has %u values under %u titles; export it again",
+                         table->width, title_count);
+    for (unsigned i = 0; i < table->width; i++) {
+        const char *title = title_count ? table->titles[i] : *table->cells[i] ? "logic" : "";
+        if (csv_clock_take_title(&table->clock, title)) {
+            if (table->time_column != NO_COLUMN)
+                return fail(error, "it has several columns of times; export it with a single one");
+            table->time_column = i;
+        } else if (g_str_equal(title, "logic")) {
+            g_autofree char *numbered = g_strdup_printf("D%u", channel);
+            add_signal(table, i, channel < channel_count ? table->channels[channel] : numbered);
+            channel++;
+        } else if (*title && !by_units && !(table->channels && g_str_equal(title, "Trigger"))) {
+            add_signal(table, i, title);
+        }
+    }
+    if (table->columns->len == 1)
+        g_array_index(table->wave->signals, struct signal, 0).width = SIGNAL_UNSIZED;
+    return table->wave->on_signals(table->wave, error);
+}
+
+static bool parse_number(const char *cell, unsigned radix, uint64_t *value)
+{
+    char prefix = cell[0] == '0' ? g_ascii_tolower(cell[1]) : '\0';
+    if (prefix == 'x' || (prefix == 'b' && radix != 16)) {
+        radix = prefix == 'x' ? 16 : 2;
+        cell += 2;
+    }
+    *value = 0;
+    for (const char *at = cell; *at; at++) {
+        int digit = g_ascii_xdigit_value(*at);
+        if (*at == ' ')
+            continue;
+        if (digit < 0 || (unsigned)digit >= (radix ? radix : 1) || *value >> 60)
+            return false;
+        *value = *value * radix + (unsigned)digit;
+    }
+    return *cell != '\0';
+}
+
+static bool read_cell(const struct table *table, const struct column *column, struct signal *signal,
+                      GError **error)
+{
+    const char *cell = table->cells[column->position];
+    signal->unknown = (*cell == 'X' || *cell == 'x') && !cell[1] ? UINT64_MAX : 0;
+    signal->value = *cell == '1';
+    bool is_bit =
+        (*cell == '0' || *cell == '1') &&
+        (!cell[1] || ((cell[1] == '.' || cell[1] == ',') && !cell[2 + strspn(cell + 2, "0")]));
+    if (signal->unknown ||
+        (signal->width == 1 ? is_bit : parse_number(cell, column->radix, &signal->value)))
+        return true;
+    g_autofree char *quoted = slice_quote((struct slice){cell, cell + strlen(cell)});
+    return wave_fail(table->wave, error, "%s is '%s', %s", signal->name, quoted,
+                     signal->width == 1 ? "not 0 or 1; export digital channels, with their titles"
+                     : column->radix    ? "which is no number in the base of its title"
+                                        : "in no known base; end its title with [Hex] or [Dec]");
+}
+
+static bool read_row(struct table *table, GError **error)
+{
+    struct wave *wave = table->wave;
+    if (table->cell_count != table->width)
+        return wave_fail(wave, error, "it has %u values, and the first row %u; export it again",
+                         table->cell_count, table->width);
+    int64_t time_ns = 0;
+    char *time = table->time_column == NO_COLUMN ? NULL : table->cells[table->time_column];
+    if (!csv_clock_read(&table->clock, wave, time, &time_ns, error))
+        return false;
+    for (unsigned i = 0; i < table->columns->len; i++) {
+        struct signal *signal = &g_array_index(wave->signals, struct signal, i);
+        if (signal->used &&
+            !read_cell(table, &g_array_index(table->columns, struct column, i), signal, error))
+            return false;
+    }
+    return wave_commit(wave, time_ns, error);
+}
+
+/* The titles are the last line before the first row that is not a comment. */
+static bool read_preamble(struct table *table, struct slice line, GError **error)
+{
+    csv_set_delim(&table->parser, find_delimiter(line));
+    split(table, line);
+    if (is_data(table))
+        return find_signals(table, error) && read_row(table, error);
+    if (table->cell_count > 1) {
+        g_strfreev(table->titles);
+        table->titles = g_new0(char *, table->cell_count + 1);
+        for (unsigned i = 0; i < table->cell_count; i++)
+            table->titles[i] = g_strstrip(g_utf8_make_valid(table->cells[i], -1));
+    }
+    return table->wave->line < MAX_PREAMBLE_LINES ||
+           fail(error, "it is neither VCD nor CSV with rows of numbers; export the capture again");
+}
+
+static bool read_line(struct table *table, struct slice line, GError **error)
+{
+    if (line.end - line.start >= MAX_LINE_SIZE)
+        return wave_fail(table->wave, error, "it is too long for a row of a capture");
+    bool is_meta = line.end - line.start > 5 && memcmp(line.start, "META ", 5) == 0; /* sigrok's */
+    if (is_comment(line) || is_meta) {
+        if (!table->width)
+            read_comment(table, line);
+        return true;
+    }
+    if (!table->width)
+        return read_preamble(table, line, error);
+    split(table, line);
+    return table->cell_count == 0 || read_row(table, error);
+}
+
+bool wave_read_csv(struct wave *wave, struct slice text, GError **error)
+{
+    g_autoptr(GArray) columns = g_array_new(false, false, sizeof(struct column));
+    g_autofree char *cell_text = g_malloc(MAX_LINE_SIZE + 1);
+    g_autofree char **cells = g_new(char *, MAX_LINE_SIZE + 1);
+    struct table table = {.wave = wave,
+                          .text = cell_text,
+                          .cells = cells,
+                          .time_column = NO_COLUMN,
+                          .columns = columns};
+    csv_init(&table.parser, 0);
+    for (struct slice line; !*error && slice_take_line(&text, &line);) {
+        wave->line++;
+        read_line(&table, line, error);
+    }
+    csv_free(&table.parser);
+    g_strfreev(table.channels);
+    g_strfreev(table.titles);
+    return !*error;
+}

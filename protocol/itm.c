@@ -13,6 +13,8 @@
 /* A start is believed after this many of the agent's packets, or of bytes, with no fault. */
 #define CONVINCING_PACKETS 3u
 #define CONVINCING_BYTES 256u
+/* A Cortex-M runs no code from here up. */
+#define HEADER_LIKE 0xa0000000u
 
 /* Of a long run of zeros, all but the last five count as a sync packet of their own. */
 static size_t parse_sync(const uint8_t *bytes, size_t size, struct itm_packet *packet)
@@ -102,9 +104,16 @@ enum verdict {
     UNDECIDED,
 };
 
-static enum verdict judge_start(const uint8_t *bytes, size_t size, bool ended)
+struct evidence {
+    size_t last_packet; /* the offset of the last that the verdict rests on */
+    bool first_is_odd;  /* its top byte is that of a timestamp's or a packet's header */
+};
+
+static enum verdict judge_start(const uint8_t *bytes, size_t size, bool ended,
+                                struct evidence *evidence)
 {
     unsigned from_agent = 0;
+    bool first_is_dated = false;
     for (size_t at = 0, index = 0; from_agent < CONVINCING_PACKETS && at < CONVINCING_BYTES;
          index++) {
         struct itm_packet packet;
@@ -115,21 +124,33 @@ static enum verdict judge_start(const uint8_t *bytes, size_t size, bool ended)
             return index > 1 || (index == 1 && at == size) ? START : NO_START;
         if (index == 0 && packet.kind == ITM_SYNC && length > 1)
             return START;
-        bool expected = itm_is_from_agent(&packet) || (index == 1 && packet.kind == ITM_TIMESTAMP);
-        if (packet.kind == ITM_INVALID || (index < 2 && !expected))
+        first_is_dated |= index == 1 && packet.kind == ITM_TIMESTAMP;
+        if (packet.kind == ITM_INVALID || (index == 0 && !itm_is_from_agent(&packet)) ||
+            (packet.kind == ITM_TIMESTAMP && !first_is_dated))
             return NO_START;
         from_agent += itm_is_from_agent(&packet);
+        evidence->last_packet = at;
+        evidence->first_is_odd |=
+            index == 0 && packet.value >= HEADER_LIKE && packet.value < PROFD_SITE_BASE;
         at += length;
     }
     return START;
 }
 
-bool itm_find_start(const uint8_t *bytes, size_t size, bool ended, size_t *offset)
+bool itm_find_start(const uint8_t *bytes, size_t size, bool ended, bool *aligned, size_t *offset)
 {
-    for (*offset = 0; *offset < size; ++*offset) {
-        enum verdict verdict = judge_start(bytes + *offset, size - *offset, ended);
+    for (*offset = 0; *offset < size;) {
+        struct evidence evidence = {0};
+        enum verdict verdict = judge_start(bytes + *offset, size - *offset, ended, &evidence);
+        /* A false start can look true if it falls into step within a packet or two. */
+        if (verdict == START && (!*aligned || evidence.first_is_odd))
+            *offset += evidence.last_packet;
         if (verdict != NO_START)
             return verdict == START;
+        struct itm_packet packet;
+        size_t length = itm_parse(bytes + *offset, size - *offset, &packet);
+        *aligned &= length > 0 && packet.kind != ITM_INVALID && !itm_is_from_agent(&packet);
+        *offset += *aligned ? length : 1;
     }
     return false;
 }

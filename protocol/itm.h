@@ -33,7 +33,9 @@ size_t itm_parse(const uint8_t *bytes, size_t size, struct itm_packet *packet);
  * Finds where packets begin in bytes that may start inside one: at a sync packet, or where the
  * agent's packets start to follow one another. If that is not found, `offset` is how many bytes
  * can be dropped before the next try. Set `ended` when no more bytes will come.
+ * `aligned` is true at the start of a capture, until that shows a fault; after one, the first
+ * packets serve only as evidence.
  */
-bool itm_find_start(const uint8_t *bytes, size_t size, bool ended, size_t *offset);
+bool itm_find_start(const uint8_t *bytes, size_t size, bool ended, bool *aligned, size_t *offset);
 
 #endif

@@ -34,6 +34,9 @@ __attribute__((used)) PROFD_SMALL void profd_start(void)
     while ((uintptr_t)++word < (uintptr_t)profd_block_end);
     for (word = profd_ones_start; (uintptr_t)word < (uintptr_t)profd_llvm_end; word++)
         *word = UINT32_MAX;
+#ifdef PROFD_TRACE
+    profd_trace_start();
+#endif
     PROFD_RESTORE_INTERRUPTS(saved);
 }
 

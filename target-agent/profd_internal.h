@@ -10,6 +10,10 @@ extern volatile struct profd_block profd_block;
 /* The region table in flash, which profd.ld builds. */
 extern const struct profd_region profd_regions[];
 
+/* With PROFD_TRACE: the ends of profd_start() and of profd_poll(). */
+void profd_trace_start(void);
+void profd_trace_poll(void);
+
 /* Adds `object` to the region table, in any firmware that compiles this line. */
 #define PROFD_REGION(kind, object)                                                                 \
     static const struct {                                                                          \

@@ -6,6 +6,12 @@
 
 #ifndef PROFD_NO_POLL
 
+#if defined(PROFD_TRACE) && !defined(PROFD_TRACE_WITH_COUNTERS)
+#define PACKS_COUNTERS 0
+#else
+#define PACKS_COUNTERS 1
+#endif
+
 /* From profd.ld, which sizes the mailbox to the counters when `state` is in the firmware. */
 extern volatile uint32_t profd_zeros_start[], profd_mailbox[], profd_doorbell[];
 extern const char profd_mailbox_entry[];
@@ -87,8 +93,11 @@ static __attribute__((noinline)) PROFD_UNMEASURED void serve(void)
 
 PROFD_UNMEASURED void profd_poll(void)
 {
-    if (*profd_doorbell != state.answered)
+    if (PACKS_COUNTERS && *profd_doorbell != state.answered)
         serve();
+#ifdef PROFD_TRACE
+    profd_trace_poll();
+#endif
 }
 
 #endif

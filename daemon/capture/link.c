@@ -1,11 +1,15 @@
 #include "daemon/capture/link.h"
 
+#define LONGEST_UNBROKEN_READ 2048u
+
 struct link {
     uv_async_t doorbell;
     const struct probe_options *options;
     struct probe *probe;
     bool image;
     unsigned operations;
+    void (*interlude)(void *context);
+    void *interlude_context;
 
     GMutex mutex;
     GCond finished;
@@ -139,8 +143,25 @@ static void start_access(struct probe *probe, void *argument, probe_done done, v
         probe->operations->read(probe, access->address, access->into, access->size, done, context);
 }
 
+void link_set_interlude(struct link *link, void (*interlude)(void *context), void *context)
+{
+    link->interlude = interlude;
+    link->interlude_context = context;
+}
+
 bool link_read(struct link *link, uint64_t address, void *bytes, size_t size, GError **error)
 {
+    if (link->interlude)
+        link->interlude(link->interlude_context);
+    while (link->interlude && size > LONGEST_UNBROKEN_READ) {
+        size_t part = LONGEST_UNBROKEN_READ - address % sizeof(uint64_t);
+        if (!link_call(link, start_access, &(struct access){address, bytes, NULL, part}, error))
+            return false;
+        address += part;
+        bytes = (uint8_t *)bytes + part;
+        size -= part;
+        link->interlude(link->interlude_context);
+    }
     return link_call(link, start_access, &(struct access){address, bytes, NULL, size}, error);
 }
 

@@ -32,6 +32,9 @@ bool link_read_word(struct link *link, uint64_t address, uint32_t *word, GError 
 bool link_write(struct link *link, uint64_t address, const void *bytes, size_t size,
                 GError **error);
 
+/* Has link_read() call `interlude` first, and between the parts of a long read. NULL ends that. */
+void link_set_interlude(struct link *link, void (*interlude)(void *context), void *context);
+
 /* Runs any other operation of the open probe: `start` is called on the loop's thread. */
 typedef void (*link_operation)(struct probe *probe, void *argument, probe_done done, void *context);
 bool link_call(struct link *link, link_operation start, void *argument, GError **error);

@@ -5,8 +5,9 @@
 #include "daemon/capture/mailbox.h"
 #include "daemon/capture/plain_read.h"
 #include "daemon/capture/second_reads.h"
-#include "daemon/store/changes.h"
 #include "daemon/capture/sleep.h"
+#include "daemon/capture/tracer.h"
+#include "daemon/store/changes.h"
 #include "daemon/store/writer.h"
 
 #include <inttypes.h>
@@ -21,6 +22,7 @@ struct recorder {
     struct store *store;
     struct status *status;
     struct attach_options attach;
+    struct trace_plan trace;
     struct snapshot *snapshot;
     bool thorough; /* of the snapshot being taken */
 
@@ -30,6 +32,7 @@ struct recorder {
     struct boot_writer *writer;
     struct mailbox *mailbox; /* NULL unless the firmware has profd_poll() */
     struct second_reads *second_reads;
+    struct tracer *tracer; /* NULL unless it is traced, and until its first snapshot */
 
     bool counters_fell; /* with no token: the next attachment is to a new boot */
     uint64_t still;     /* snapshots in a row in which no counter moved */
@@ -46,7 +49,8 @@ static int64_t clock_offset(void)
 }
 
 struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct store *store,
-                              struct attach_options attach, struct status *status)
+                              struct attach_options attach, struct trace_plan trace,
+                              struct status *status)
 {
     struct recorder *recorder = g_new(struct recorder, 1);
     *recorder = (struct recorder){.link = link,
@@ -54,6 +58,7 @@ struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct sto
                                   .store = store,
                                   .status = status,
                                   .attach = attach,
+                                  .trace = trace,
                                   .snapshot = snapshot_new(),
                                   .clock_offset = clock_offset(),
                                   .gap_cause = g_strdup("profd was not running"),
@@ -63,6 +68,7 @@ struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct sto
 
 static void detach(struct recorder *recorder)
 {
+    g_clear_pointer(&recorder->tracer, tracer_free);
     g_clear_pointer(&recorder->mailbox, mailbox_free);
     g_clear_pointer(&recorder->second_reads, second_reads_free);
     g_clear_pointer(&recorder->writer, boot_writer_free);
@@ -109,7 +115,7 @@ static bool attach(struct recorder *recorder, GError **error)
         return false;
     recorder->target = target;
     recorder->mailbox = mailbox_new(recorder->link, target, recorder->status);
-    if (target->layout.count == 0)
+    if (target->layout.count == 0 && !target_is_traced(target))
         return fail(error, "the firmware has no counters; compile it with the flags from "
                            "`profd flags coverage --cc COMPILER`");
     recorder->firmware =
@@ -292,16 +298,40 @@ static bool check_handover(struct recorder *recorder, bool *current, GError **er
     return true;
 }
 
+/* A change of boot is left for the counters' read to find. */
+static bool store_events(struct recorder *recorder, GError **error)
+{
+    bool same = true;
+    if (recorder->tracer && tracer_catch_up(recorder->tracer, &same, error) && !same)
+        g_clear_pointer(&recorder->tracer, tracer_free);
+    return !*error;
+}
+
+/* Events belong to a boot, which enters the store with its first snapshot. */
+static bool start_tracer(struct recorder *recorder, GError **error)
+{
+    if (recorder->tracer || !target_is_traced(recorder->target))
+        return true;
+    struct tracer_setup setup = {recorder->link,   recorder->store,
+                                 recorder->status, recorder->target,
+                                 &recorder->trace, boot_writer_boot(recorder->writer)};
+    recorder->tracer = tracer_new(&setup, error);
+    return recorder->tracer && store_events(recorder, error);
+}
+
 static int64_t take_snapshot(struct recorder *recorder, GError **error)
 {
     for (int tries = 0; tries < MAX_TRIES; tries++) {
         bool current = false;
         bool attached = recorder->target != NULL;
-        if ((!attached && !attach(recorder, error)) || !read_counters(recorder, &current, error) ||
+        if ((!attached && !attach(recorder, error)) || !store_events(recorder, error) ||
+            !read_counters(recorder, &current, error) ||
             (attached && current && !check_handover(recorder, &current, error)))
             return 0;
-        if (current)
-            return store_snapshot(recorder, error);
+        if (current) {
+            int64_t number = store_snapshot(recorder, error);
+            return number && start_tracer(recorder, error) ? number : 0;
+        }
         detach(recorder);
     }
     g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
@@ -326,4 +356,30 @@ int64_t recorder_snapshot(struct recorder *recorder, bool thorough, GError **err
     if (number == 0)
         recorder_release(recorder, (*error)->message);
     return number;
+}
+
+int64_t recorder_drain_due(const struct recorder *recorder)
+{
+    return recorder->tracer ? tracer_due(recorder->tracer) : INT64_MAX;
+}
+
+bool recorder_drain(struct recorder *recorder)
+{
+    g_autoptr(GError) error = NULL;
+    bool same = true;
+    if (recorder->tracer && !tracer_drain(recorder->tracer, &same, &error))
+        recorder_release(recorder, error->message);
+    else if (!same)
+        g_clear_pointer(&recorder->tracer, tracer_free);
+    return !error && same;
+}
+
+bool recorder_set_trace(struct recorder *recorder, uint32_t setting, GError **error)
+{
+    if (!recorder->tracer)
+        return fail(error, "the firmware is not traced; compile it with the flags from "
+                           "`profd flags trace --cc COMPILER`");
+    recorder->trace.has_setting = true;
+    recorder->trace.setting = setting;
+    return tracer_set(recorder->tracer, setting, error);
 }

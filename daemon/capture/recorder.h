@@ -4,13 +4,15 @@
 
 #include "daemon/capture/status.h"
 #include "daemon/capture/target.h"
+#include "daemon/capture/trace_plan.h"
 #include "daemon/store/store.h"
 
 struct recorder;
 
 /* The arguments must outlive the recorder. */
 struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct store *store,
-                              struct attach_options attach, struct status *status);
+                              struct attach_options attach, struct trace_plan trace,
+                              struct status *status);
 /* Closes the link. */
 void recorder_free(struct recorder *recorder);
 typedef struct recorder Recorder;
@@ -22,6 +24,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
  * decides more: it is for one at which a window is likely to start or end.
  */
 int64_t recorder_snapshot(struct recorder *recorder, bool thorough, GError **error);
+
+/* Between snapshots, call recorder_drain() by this time of g_get_monotonic_time(). */
+int64_t recorder_drain_due(const struct recorder *recorder);
+/* Takes traced events from the board. False if it takes a snapshot to find the board again. */
+bool recorder_drain(struct recorder *recorder);
+/* After a snapshot: one of trace_format.h's settings, for this boot and later ones. */
+bool recorder_set_trace(struct recorder *recorder, uint32_t setting, GError **error);
 
 /* Closes the probe until the next snapshot, and logs the gap. */
 void recorder_release(struct recorder *recorder, const char *cause);

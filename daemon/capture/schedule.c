@@ -84,6 +84,15 @@ static void take_back(struct schedule *schedule)
     }
 }
 
+/* The snapshot makes sure of the board, and stands on the timeline where the setting changed. */
+static int64_t set_trace(struct schedule *schedule, const char *text, GError **error)
+{
+    uint32_t setting = 0;
+    int64_t number =
+        trace_setting_parse("trace", text, &setting, error) ? take_now(schedule, NULL, error) : 0;
+    return number && recorder_set_trace(schedule->recorder, setting, error) ? number : 0;
+}
+
 static void serve(struct schedule *schedule, struct request *request)
 {
     const char *command = request_text(request, "command");
@@ -92,6 +101,8 @@ static void serve(struct schedule *schedule, struct request *request)
     int64_t number = 0;
     if (g_str_equal(command, "borrow"))
         number = lend(schedule, request, &error);
+    else if (g_str_equal(command, "trace"))
+        number = set_trace(schedule, request_text(request, "setting"), &error);
     else if (!g_str_equal(command, "mark"))
         fail(&error, "the recorder does not know this request; restart it after an upgrade");
     else if (mark_name_check(name, &error))
@@ -171,7 +182,10 @@ static bool record(struct schedule *schedule, GError **error)
 {
     struct pacer *pacer = schedule->capture->pacer;
     while (!is_complete(schedule)) {
-        pacer_wait(pacer, schedule->borrower ? schedule->end : MIN(schedule->due, schedule->end));
+        int64_t due = MIN(schedule->due, recorder_drain_due(schedule->recorder));
+        pacer_wait(pacer, schedule->borrower ? schedule->end : MIN(due, schedule->end));
+        if (!recorder_drain(schedule->recorder))
+            schedule->due = g_get_monotonic_time();
         bool stopped = pacer_stopped(pacer);
         serve_requests(schedule);
         int64_t now = g_get_monotonic_time();
@@ -196,8 +210,8 @@ bool schedule_run(const struct capture *capture, GError **error)
                                 .status = status_new(plan->command == NULL),
                                 .end = INT64_MAX,
                                 .due = g_get_monotonic_time()};
-    schedule.recorder =
-        recorder_new(capture->link, capture->pacer, capture->store, plan->attach, &schedule.status);
+    schedule.recorder = recorder_new(capture->link, capture->pacer, capture->store, plan->attach,
+                                     plan->trace, &schedule.status);
     bool done = begin(&schedule, error);
     if (done) {
         uv_async_send(capture->started);

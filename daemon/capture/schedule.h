@@ -4,6 +4,7 @@
 
 #include "daemon/capture/request.h"
 #include "daemon/capture/target.h"
+#include "daemon/capture/trace_plan.h"
 #include "daemon/store/store.h"
 
 /* The marks that `profd run` leaves around its command. */
@@ -13,6 +14,7 @@
 /* What the user asked for. */
 struct plan {
     struct probe_options probe;
+    struct trace_plan trace;
     const char *store_path;
     struct attach_options attach;
     int64_t interval_us;

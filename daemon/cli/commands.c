@@ -5,6 +5,7 @@ const struct command *const commands[] = {
     &record_command,
     &run_command,
     &mark_command,
+    &trace_command,
     &borrow_command,
     &init_command,
     &flags_command,

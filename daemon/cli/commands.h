@@ -14,6 +14,7 @@ extern const struct command log_command;
 extern const struct command mark_command;
 extern const struct command record_command;
 extern const struct command run_command;
+extern const struct command trace_command;
 extern const struct command probes_command;
 
 /* In the order of `profd --help`; ends with NULL. */

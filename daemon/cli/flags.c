@@ -1,5 +1,6 @@
 /* profd flags: the compile and link flags for a mode. The CMake helper asks this command too. */
 #include "daemon/cli/commands.h"
+#include "daemon/cli/trace_flags.h"
 
 #include <gio/gio.h>
 
@@ -27,6 +28,7 @@ struct compiler {
 enum mode {
     COVERAGE = 1 << 0,
     PGO = 1 << 1,
+    TRACE = 1 << 6,
     GPROF = 1 << 7,
     ORDER = 1 << 8,
     /* The means that those two use. */
@@ -42,11 +44,11 @@ static const struct mode_name {
     const char *name;
     enum mode mode;
 } modes[] = {
-    {"coverage", COVERAGE},
-    {"pgo", PGO},
-    {"order", ORDER},
-    {"gprof", GPROF | ARCS},
+    {"coverage", COVERAGE},  {"pgo", PGO},     {"order", ORDER},
+    {"gprof", GPROF | ARCS}, {"trace", TRACE},
 };
+
+#define TRACE_LINK "-Wl,--defsym=profd_traced=profd_agent_needs_the_trace_flags_too"
 
 #define EVERY_MODE (~0u)
 #define COUNTING (COVERAGE | PGO)
@@ -102,6 +104,10 @@ static const struct rule {
 
     /* Says which kind of counters these are; nothing refers to it. */
     {COUNTING, CLANG, .link = "-Wl,--undefined=__llvm_profile_raw_version"},
+
+    /* trace_flags.c has the compile flags. */
+    {TRACE, CLANG, .link = TRACE_LINK},
+    {TRACE, GCC, .link = TRACE_LINK},
 
     {EVERY_MODE, CLANG, .compile = "-frecord-command-line"},
     {EVERY_MODE, GCC, .compile = "-frecord-gcc-switches"},
@@ -213,7 +219,8 @@ static bool check_arcs(enum mode mode, int arcs, GError **error)
            fail_usage(error, "--arcs takes a number from 1 to %d", G_MAXUINT16);
 }
 
-static void print_flags(enum mode mode, const struct compiler *compiler, int arcs, bool link)
+static void print_flags(enum mode mode, const struct compiler *compiler, int arcs, const char *more,
+                        bool link)
 {
     g_autoptr(GString) line = g_string_new(link ? EVERY_LINK : NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
@@ -223,7 +230,7 @@ static void print_flags(enum mode mode, const struct compiler *compiler, int arc
     }
     if ((mode & ARCS) && !link)
         g_string_append_printf(line, " -DPROFD_ARCS=%d", arcs);
-    g_print("%s\n", line->str);
+    g_print("%s%s\n", line->str, link ? "" : more);
 }
 
 static bool run_flags(struct invocation *invocation, GError **error)
@@ -244,7 +251,9 @@ static bool run_flags(struct invocation *invocation, GError **error)
         G_OPTION_ENTRY_NULL,
     };
     enum mode mode = COVERAGE;
-    if (!command_parse(invocation, options, error) ||
+    g_auto(TraceFlags) trace = {0};
+    g_autofree GOptionEntry *entries = trace_flags_entries(&trace, options);
+    if (!command_parse(invocation, entries, error) ||
         !find_mode(invocation->operands[0], &mode, error))
         return false;
     if (!command || !*g_strstrip(command))
@@ -260,7 +269,12 @@ static bool run_flags(struct invocation *invocation, GError **error)
         return false;
     if (!choose_order_means(&mode, temporal, &compiler, error) || !check_arcs(mode, arcs, error))
         return false;
-    print_flags(mode, &compiler, arcs, link);
+    if (!(mode & TRACE) && trace_flags_given(&trace))
+        return fail_usage(error, "an option of the mode trace was given; see `profd flags --help`");
+    g_autoptr(GString) more = g_string_new(NULL);
+    if (mode & TRACE && !trace_flags_append(&trace, more, error))
+        return false;
+    print_flags(mode, &compiler, arcs, more->str, link);
     return true;
 }
 

@@ -11,6 +11,9 @@ void plan_options_clear(struct plan_options *options)
     g_strfreev(options->elf_paths);
     g_strfreev(options->openocd_config);
     g_free(options->every);
+    g_free(options->trace);
+    g_free(options->trace_clock);
+    g_free(options->swo);
 }
 
 static bool check_options(const struct plan_options *options, GError **error)
@@ -66,6 +69,8 @@ static bool make_plan(struct plan_options *options, const char *store_path, GErr
     };
     return check_options(options, error) &&
            duration_parse_option("--every", options->every, &options->plan.interval_us, error) &&
+           trace_plan_parse(options->trace, options->trace_clock, options->swo,
+                            &options->plan.trace, error) &&
            check_elves(options, error);
 }
 
@@ -90,6 +95,12 @@ bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
         {"clock", 0, 0, G_OPTION_ARG_INT, &options->clock_khz, "The highest SWD clock", "KHZ"},
         {"openocd-config", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->openocd_config,
          "Your own configuration for --probe openocd; may be repeated", "FILE"},
+        {"trace", 0, 0, G_OPTION_ARG_STRING, &options->trace,
+         "For traced firmware: on, off, or a limit on call depth", "SETTING"},
+        {"trace-clock", 0, 0, G_OPTION_ARG_STRING, &options->trace_clock,
+         "The rate of the clock that times events, such as 168MHz", "HZ"},
+        {"swo", 0, 0, G_OPTION_ARG_STRING, &options->swo,
+         "Set up the target's SWO at this rate, and record events from it", "BAUD"},
     };
     g_autoptr(GArray) entries = g_array_new(true, true, sizeof(GOptionEntry));
     g_array_append_vals(entries, shared, G_N_ELEMENTS(shared));

@@ -12,6 +12,9 @@ struct plan_options {
     char **elf_paths;
     char **openocd_config;
     char *every;
+    char *trace;
+    char *trace_clock;
+    char *swo;
     int access_port;
     int clock_khz;
     gboolean wait;

@@ -4,7 +4,8 @@
 
 void swo_decoder_init(struct swo_decoder *decoder, GArray *events)
 {
-    *decoder = (struct swo_decoder){.words.events = events, .leftover = g_byte_array_new()};
+    *decoder = (struct swo_decoder){
+        .words.events = events, .leftover = g_byte_array_new(), .aligned = true};
 }
 
 void swo_decoder_clear(struct swo_decoder *decoder)
@@ -39,7 +40,7 @@ static void release_undated(struct swo_decoder *decoder)
 static void fall_out_of_step(struct swo_decoder *decoder)
 {
     decoder->undated.size = 0;
-    decoder->in_step = false;
+    decoder->in_step = decoder->aligned = false;
     decoder->paged_away = false;
     decoder->breaks++;
     lose(decoder);
@@ -83,7 +84,8 @@ static void decode(struct swo_decoder *decoder, bool ended)
     while (at < size) {
         size_t length = 0;
         if (!decoder->in_step) {
-            decoder->in_step = itm_find_start(bytes + at, size - at, ended, &length);
+            decoder->in_step =
+                itm_find_start(bytes + at, size - at, ended, &decoder->aligned, &length);
             at += length;
         }
         struct itm_packet packet;

@@ -12,6 +12,7 @@ struct swo_decoder {
     uint64_t breaks;      /* times that bytes were missing, and time with them */
     GByteArray *leftover; /* at most a few hundred bytes */
     bool in_step;
+    bool aligned; /* as for itm_find_start() */
     bool paged_away;
     struct itm_packet undated; /* waits for its timestamp, unless its size is 0 */
 };

@@ -130,8 +130,9 @@ static const char *mode_flags(const struct recipe *recipe, bool link)
     GStatBuf program;
     cr_assert(g_stat(PROFD, &program) == 0);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    add_all(words, WORDS((PROFD), "flags", none ? "coverage" : recipe->mode, "--cc",
-                         recipe->compiler, link ? "--link" : NULL));
+    add_all(words, WORDS((PROFD), "flags"));
+    add_split(words, none ? "coverage" : recipe->mode);
+    add_all(words, WORDS("--cc", recipe->compiler, link ? "--link" : NULL));
     return cached(words, text("%ld.%ld", program.st_mtim.tv_sec, program.st_mtim.tv_nsec), NULL);
 }
 

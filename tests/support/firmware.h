@@ -29,7 +29,7 @@ struct recipe {
     /* Absolute, or relative to tests/firmware/. Names that end in .cpp are compiled as C++. */
     const char *const *sources;
     const char *compiler;     /* "clang-14", "clang-19" (the default), "clang-22" or ARM_GCC */
-    const char *mode;         /* for `profd flags`; "coverage" by default; "none" for no flags */
+    const char *mode;         /* with any options; "coverage" by default; "none" for no flags */
     const char *optimization; /* "-Os" by default */
     enum recipe_cpu cpu;
     enum recipe_linker linker;

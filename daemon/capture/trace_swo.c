@@ -1,0 +1,156 @@
+#include "daemon/capture/trace_swo.h"
+
+#include "daemon/capture/trace_clock.h"
+#include "daemon/trace/swo_decoder.h"
+
+#define DEMCR 0xe000edfcu
+#define DEMCR_TRACE_ENABLE (1u << 24)
+#define TPIU_PORT_SIZE 0xe0040004u
+#define TPIU_PRESCALER 0xe0040010u
+#define TPIU_PROTOCOL 0xe00400f0u
+#define PROTOCOL_NRZ 2u
+#define TPIU_FORMATTER 0xe0040304u
+#define FORMATTER_ON 2u
+#define ITM_PORTS_ENABLED 0xe0000e00u
+#define ITM_CONTROL 0xe0000e80u
+#define ITM_ENABLE 1u
+#define ITM_TIMESTAMPS 2u
+#define ITM_TIMESTAMP_CLOCK 0x310u /* its source and its prescaler; zero counts core cycles */
+#define ITM_BUS_ID (1u << 16)
+#define ITM_BUSY (1u << 23)
+#define ITM_LOCK 0xe0000fb0u
+#define UNLOCK_KEY 0xc5acce55u
+
+/* How long a byte may stay in the target's FIFO, the probe and OpenOCD. */
+#define LONGEST_DELAY (50 * G_TIME_SPAN_MILLISECOND)
+
+struct trace_swo {
+    const struct trace_control *control;
+    struct trace_plan plan;
+    struct swo_decoder decoder;
+    GByteArray *bytes;
+    bool overflowed;
+    int64_t fetched_us;
+};
+
+static void start_receiver(struct probe *probe, void *argument, probe_done done, void *context)
+{
+    const struct trace_swo *swo = argument;
+    probe->operations->swo_start(probe, swo->plan.swo_baud, swo->plan.clock_hz, done, context);
+}
+
+static void start_fetch(struct probe *probe, void *argument, probe_done done, void *context)
+{
+    struct trace_swo *swo = argument;
+    probe->operations->swo_fetch(probe, swo->bytes, &swo->overflowed, done, context);
+}
+
+static void stop_receiver(struct probe *probe, void *argument, probe_done done, void *context)
+{
+    (void)argument;
+    probe->operations->swo_stop(probe, done, context);
+}
+
+/* Keeps the bits that the firmware or a debugger has set for its own use. */
+static bool set_up_target(const struct trace_swo *swo, GError **error)
+{
+    const struct {
+        uint32_t address, keep, set;
+    } steps[] = {
+        {DEMCR, UINT32_MAX, DEMCR_TRACE_ENABLE},
+        {TPIU_PORT_SIZE, 0, 1},
+        {TPIU_PRESCALER, 0, trace_plan_swo_divisor(&swo->plan) - 1},
+        {TPIU_PROTOCOL, 0, PROTOCOL_NRZ},
+        {TPIU_FORMATTER, ~FORMATTER_ON, 0},
+        {ITM_LOCK, 0, UNLOCK_KEY},
+        {ITM_PORTS_ENABLED, UINT32_MAX, 7u << PROFD_ITM_EVENT_PORT},
+        {ITM_CONTROL, ~(ITM_TIMESTAMP_CLOCK | ITM_BUSY), ITM_BUS_ID | ITM_TIMESTAMPS | ITM_ENABLE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        uint32_t word = 0;
+        if (steps[i].keep && !link_read_word(swo->control->link, steps[i].address, &word, error))
+            return false;
+        word = (word & steps[i].keep) | steps[i].set;
+        if (!trace_control_write(swo->control, steps[i].address, &word, 1, error))
+            return false;
+    }
+    return true;
+}
+
+static void free_swo(struct trace_swo *swo)
+{
+    swo_decoder_clear(&swo->decoder);
+    g_byte_array_unref(swo->bytes);
+    g_free(swo);
+}
+
+struct trace_swo *trace_swo_open(const struct trace_control *control,
+                                 const struct profd_trace_control *fields,
+                                 const struct trace_plan *plan, GArray *events, GError **error)
+{
+    const struct probe *probe = link_probe(control->link);
+    if (!probe->operations->swo_start) {
+        g_set_error(error, PROBE_ERROR, PROBE_ERROR_UNSUPPORTED,
+                    "%s cannot receive SWO; trace into the ring, or use another probe",
+                    probe->name);
+        return NULL;
+    }
+    struct trace_swo *swo = g_new0(struct trace_swo, 1);
+    swo->control = control;
+    swo->plan = *plan;
+    swo->bytes = g_byte_array_new();
+    swo->fetched_us = g_get_real_time();
+    swo_decoder_init(&swo->decoder, events);
+    /* What was dropped while nobody listened is no part of this recording. */
+    swo->decoder.words.lost = fields->lost;
+    word_decoder_push_pair(&swo->decoder.words, PROFD_WORD_SETTING, fields->applied, 0);
+    if (!link_call(control->link, start_receiver, swo, error) || !set_up_target(swo, error))
+        g_clear_pointer(&swo, free_swo);
+    return swo;
+}
+
+void trace_swo_close(struct trace_swo *swo)
+{
+    struct link *link = swo->control->link;
+    struct word_decoder *words = &swo->decoder.words;
+    struct profd_trace_control fields;
+    swo_decoder_finish(&swo->decoder);
+    if (link_probe(link) && trace_control_read(swo->control, &fields, NULL)) {
+        if (fields.owner == swo->control->owner)
+            word_decoder_push_pair(words, PROFD_WORD_LOST, fields.lost, 0);
+        link_call(link, stop_receiver, NULL, NULL);
+    }
+    free_swo(swo);
+}
+
+bool trace_swo_visit(struct trace_swo *swo, struct trace_batch *batch, GError **error)
+{
+    int64_t earliest = swo->fetched_us - LONGEST_DELAY;
+    swo->fetched_us = g_get_real_time();
+    g_byte_array_set_size(swo->bytes, 0);
+    if (!link_call(swo->control->link, start_fetch, swo, error))
+        return false;
+    int64_t latest = g_get_real_time();
+    if (swo->bytes->len == 0 && !swo->overflowed)
+        return true;
+    /* A reset leaves the ITM running, and nothing in the bytes tells of it. */
+    bool same = false;
+    if (!trace_control_confirm(swo->control, &same, error))
+        return false;
+    batch->board_changed = !same;
+    if (!same)
+        return true;
+
+    struct swo_decoder *decoder = &swo->decoder;
+    uint64_t ticks = decoder->ticks, breaks = decoder->breaks;
+    bool was_in_step = decoder->in_step;
+    if (swo->overflowed)
+        swo_decoder_break(decoder);
+    else
+        swo_decoder_feed(decoder, swo->bytes->data, swo->bytes->len);
+    batch->busy = true;
+    batch->clock_broke = was_in_step && decoder->breaks != breaks;
+    if (was_in_step && decoder->breaks == breaks && decoder->ticks > ticks)
+        batch->anchor = clock_anchor_between(decoder->ticks, earliest, latest);
+    return true;
+}

@@ -1,0 +1,33 @@
+/* The options of `profd flags trace`, which become the macros that the agent is compiled with. */
+#ifndef DAEMON_CLI_TRACE_FLAGS_H
+#define DAEMON_CLI_TRACE_FLAGS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Start with it zeroed. */
+struct trace_flags {
+    char *register_address;
+    char *width;
+    char *ring;
+    char *clock;
+    char *start;
+    gboolean itm;
+    gboolean separate;
+    gboolean no_functions;
+    gboolean with_counters;
+};
+
+void trace_flags_clear(struct trace_flags *flags);
+typedef struct trace_flags TraceFlags;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TraceFlags, trace_flags_clear)
+
+/* Returns a new list of GOptionEntry: `others`, then those that fill `flags`. */
+GOptionEntry *trace_flags_entries(struct trace_flags *flags, const GOptionEntry *others);
+
+bool trace_flags_given(const struct trace_flags *flags);
+
+/* Appends the compile flags, each after a space. Errors are of usage. */
+bool trace_flags_append(const struct trace_flags *flags, GString *line, GError **error);
+
+#endif

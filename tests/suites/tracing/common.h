@@ -1,0 +1,41 @@
+#ifndef TESTS_SUITES_TRACING_COMMON_H
+#define TESTS_SUITES_TRACING_COMMON_H
+
+#include "daemon/firmware/firmware.h"
+#include "daemon/trace/event.h"
+#include "profd/trace_format.h"
+#include "tests/support/board.h"
+#include "tests/support/firmware.h"
+#include "tests/support/recording.h"
+
+#include <criterion/criterion.h>
+
+/* What tree() of trace/known_tree.c does, as render() writes it. */
+#define KNOWN_TREE                                                                                 \
+    "tree( branch( [ * leaf( ) * leaf( ) * leaf( ) ] ) middle{ recurse( recurse( recurse( ) ) ) "  \
+    "reading=f000000d } branch( [ ] ) ) "
+
+#define KNOWN_FIRMWARE(...) FIRMWARE(.sources = WORDS("trace/known_tree.c"), __VA_ARGS__)
+
+/* Starts a board, and runs it to its first rest. */
+struct board *board_at_rest(const char *elf, struct board_options options);
+
+/* Returns once the recorder has attached and taken all events so far. `options` may be NULL. */
+struct process *start_recorder(const char *probe, const char *const *options);
+void catch_up(void);
+
+/* Hands over the events in profd.db, a chunk at a time. */
+typedef void (*event_taker)(void *context, const struct event *events, size_t count);
+void take_stored_events(event_taker take, void *context);
+/* Of struct event. */
+GArray *stored_events(void);
+int64_t ask_store(const char *query);
+
+/* One word for each event. An end that does not match its begin is written with its name. */
+const char *render(const GArray *events, const char *elf);
+const char *render_store(const char *elf);
+
+/* Asserts that the host wrote only to the agent's RAM, and neither halted nor reset. */
+void assert_only_agent_written(struct board *board);
+
+#endif

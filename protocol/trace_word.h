@@ -22,8 +22,11 @@ PROFD_INLINE uint32_t trace_site_offset(uint32_t word)
 
 PROFD_INLINE bool trace_word_has_payload(uint32_t word)
 {
-    return word == PROFD_WORD_LOST || word == PROFD_WORD_TASK || word == PROFD_WORD_SETTING ||
-           (trace_word_is_site(word) && (word & PROFD_ACTION_MASK) == PROFD_ACTION_VALUE);
+    const uint32_t actions = 1u << PROFD_ACTION_VALUE |
+                             1u << (PROFD_WORD_LOST & PROFD_ACTION_MASK) |
+                             1u << (PROFD_WORD_TASK & PROFD_ACTION_MASK) |
+                             1u << (PROFD_WORD_SETTING & PROFD_ACTION_MASK);
+    return trace_word_is_site(word) && actions >> (word & PROFD_ACTION_MASK) & 1;
 }
 
 /* An id is the low bits of one of these two, as many as the register has. */

@@ -14,7 +14,7 @@
 #endif
 
 #define STARTED 0x5eedc0deu
-#define NESTING 8u
+#define EXCEPTIONS 128u
 #define NMI 2u
 
 __attribute__((used)) volatile struct profd_trace_memory profd_trace PROFD_CLEARED("trace");
@@ -32,12 +32,11 @@ static struct {
     uint32_t started; /* hooks can run before start-up has cleared any RAM */
     uint32_t lost_told;
     uint32_t announced; /* interrupts that are open by PROFD_INTERRUPT_BEGIN */
-    uint32_t nesting;
-    /* Each interrupt's depth counts from that of what it interrupted. The first is no interrupt. */
-    struct {
-        uint16_t exception;
-        int16_t base;
-    } contexts[NESTING];
+    /* Each interrupt's own call depth, by its number. Only the slow path keeps it. */
+    volatile union {
+        uint8_t levels[EXCEPTIONS];
+        uint32_t level_words[EXCEPTIONS / 4];
+    };
 } state PROFD_CLEARED("trace_state");
 
 PROFD_SMALL void profd_trace_start(void)
@@ -45,8 +44,11 @@ PROFD_SMALL void profd_trace_start(void)
 #if PROFD_ROUTE == PROFD_ROUTE_RING
     profd_clock_start();
 #endif
+#if PROFD_TRACE_SETTING
     profd_trace.control.setting = PROFD_TRACE_SETTING;
-    profd_trace.control.fast = PROFD_TRACE_SETTING == PROFD_SETTING_ALL ? PROFD_FAST : 0;
+#else
+    profd_trace.control.fast = PROFD_FAST;
+#endif
     state.started = STARTED;
 }
 
@@ -55,48 +57,29 @@ PROFD_INLINE int32_t call_depth(void)
     return (int16_t)((profd_trace.control.head - profd_trace.control.tail) / PROFD_DEPTH_UNIT);
 }
 
-/* The depth at which the running interrupt began, or 0 outside interrupts. */
-PROFD_INLINE int32_t context_base(int32_t depth)
-{
-#ifdef PROFD_CORTEX_M
-    uint32_t exception = profd_exception_number();
-#else
-    uint32_t exception = state.announced;
-#endif
-    uint32_t top = exception ? state.nesting : 0;
-    while (top && state.contexts[top].exception != exception && depth <= state.contexts[top].base)
-        top--;
-    if (state.contexts[top].exception != exception) {
-        top += top < NESTING - 1;
-        state.contexts[top].exception = (uint16_t)exception;
-        state.contexts[top].base = (int16_t)depth;
-    }
-    state.nesting = top;
-    return state.contexts[top].base;
-}
-
 /* Follows the call depth. Returns the depth of the function that the event belongs to. */
-PROFD_INLINE int32_t follow_depth(uint32_t word)
+PROFD_INLINE int32_t follow_depth(uint32_t word, uint32_t exception)
 {
-    int32_t depth = call_depth();
-    int32_t level = depth - context_base(depth);
-    if (!trace_word_is_site(word)) {
-        if (word & 1)
-            profd_trace.control.head += PROFD_DEPTH_UNIT;
-        else if (depth > 0)
-            profd_trace.control.head -= PROFD_DEPTH_UNIT;
-        return level + (int32_t)(word & 1);
-    }
-    /* Tracks must stay right under any limit. */
     uint32_t action = word & PROFD_ACTION_MASK;
 #ifndef PROFD_CORTEX_M
-    state.announced += (uint32_t)(action == PROFD_ACTION_INTERRUPT_BEGIN) -
-                       (action == PROFD_ACTION_INTERRUPT_END && state.announced);
+    exception = state.announced;
+    if (trace_word_is_site(word))
+        state.announced += (uint32_t)(action == PROFD_ACTION_INTERRUPT_BEGIN) -
+                           (action == PROFD_ACTION_INTERRUPT_END && state.announced);
 #endif
-    return action >= PROFD_ACTION_INTERRUPT_END ? 0 : level;
+    volatile uint8_t *own = &state.levels[exception % EXCEPTIONS];
+    int32_t level = exception ? *own : call_depth();
+    /* Interrupts and task switches pass any limit, so that tracks stay right. */
+    if (trace_word_is_site(word))
+        return action >= PROFD_ACTION_INTERRUPT_END ? 0 : level;
+    int32_t step = word & 1 ? 1 : -1;
+    profd_trace.control.head += (uint32_t)step * PROFD_DEPTH_UNIT;
+    if (level + step >= 0)
+        *own = (uint8_t)(level + step);
+    return level + (int32_t)(word & 1);
 }
 
-static PROFD_SMALL bool send(uint32_t word, uint32_t detail)
+static __attribute__((noinline)) PROFD_SMALL bool send(uint32_t word, uint32_t detail)
 {
     uint32_t lost = profd_trace.control.lost;
     if (!profd_trace_send(word, detail, lost != state.lost_told))
@@ -105,20 +88,21 @@ static PROFD_SMALL bool send(uint32_t word, uint32_t detail)
     return true;
 }
 
-PROFD_INLINE void select_and_send(uint32_t word, uint32_t detail)
+PROFD_INLINE void select_and_send(uint32_t word, uint32_t detail, uint32_t exception)
 {
     volatile struct profd_trace_control *control = &profd_trace.control;
     uint32_t wanted = control->setting;
     if (wanted != control->applied && send(PROFD_WORD_SETTING, wanted)) {
         control->applied = wanted;
-        state.nesting = 0;
+        for (uint32_t i = 0; i < EXCEPTIONS / 4; i++)
+            state.level_words[i] = 0;
     }
     uint32_t limit = control->applied;
-    int32_t level = follow_depth(word);
-    if (word == PROFD_WORD_TICK)
-        send(word, 0);
-    else if (limit == PROFD_SETTING_ALL || (limit < PROFD_SETTING_OFF && level <= (int32_t)limit))
-        control->lost += !send(word, detail);
+    int32_t level = follow_depth(word, exception);
+    bool is_tick = word == PROFD_WORD_TICK;
+    if (is_tick || limit == PROFD_SETTING_ALL ||
+        (limit < PROFD_SETTING_OFF && level <= (int32_t)limit))
+        control->lost += !send(word, detail) && !is_tick;
 #ifdef PROFD_TRACE_SYSTICK
     else
         profd_clock_read(word);
@@ -130,11 +114,12 @@ __attribute__((used)) PROFD_SMALL void profd_trace_emit(uint32_t word, uint32_t 
 {
     uintptr_t saved;
     PROFD_MASK_INTERRUPTS(saved);
+    uint32_t exception = profd_exception_number();
     /* An NMI that finds interrupts masked may have broken into the middle of another event. */
-    if (saved && profd_exception_number() == NMI)
+    if (saved && exception == NMI)
         profd_trace.control.lost_in_nmi++;
     else if (state.started == STARTED)
-        select_and_send(word, detail);
+        select_and_send(word, detail, exception);
     PROFD_RESTORE_INTERRUPTS(saved);
 }
 
@@ -174,11 +159,7 @@ PROFD_SMALL void profd_trace_task(uint32_t task)
             tasks.depths[slot] = 0;
         }
         tasks.running = slot;
-        int32_t change = tasks.depths[slot] - depth;
-        profd_trace.control.head += (uint32_t)change * PROFD_DEPTH_UNIT;
-        if (state.nesting)
-            state.contexts[state.nesting].base =
-                (int16_t)(state.contexts[state.nesting].base + change);
+        profd_trace.control.head += (uint32_t)(tasks.depths[slot] - depth) * PROFD_DEPTH_UNIT;
     }
     PROFD_RESTORE_INTERRUPTS(saved);
 }

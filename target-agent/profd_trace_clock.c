@@ -102,13 +102,11 @@ PROFD_SMALL void profd_clock_start(void)
 
 #endif
 
-#ifndef PROFD_TRACE_SYSTICK
+#if !defined(PROFD_TRACE_SYSTICK) && !defined(PROFD_CLOCK_ADDRESS)
 PROFD_UNMEASURED uint32_t profd_clock_read(uint32_t word)
 {
     (void)word;
-#if defined(PROFD_CLOCK_ADDRESS)
-    return PROFD_WORD_AT(PROFD_CLOCK_ADDRESS);
-#elif defined(PROFD_TRACE_CLOCK_FUNCTION)
+#ifdef PROFD_TRACE_CLOCK_FUNCTION
     return profd_trace_clock();
 #else
     uint32_t cycles;

@@ -101,7 +101,11 @@ uint32_t profd_trace_pack(uint8_t *packet, uint32_t room, bool fresh);
 
 /* For the ring. With interrupts masked; `word` is the event that is to be stamped, or 0. */
 void profd_clock_start(void);
+#ifdef PROFD_CLOCK_ADDRESS
+#define profd_clock_read(word) PROFD_WORD_AT(PROFD_CLOCK_ADDRESS)
+#else
 uint32_t profd_clock_read(uint32_t word);
+#endif
 /* Emits a tick if the clock has gone a quarter of its way round since the last. */
 void profd_clock_keep_alive(void);
 

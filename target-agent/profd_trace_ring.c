@@ -6,7 +6,7 @@
 
 #include "protocol/trace_pack.h"
 
-static PROFD_SMALL void put(uint32_t word, uint32_t time)
+static __attribute__((noinline)) PROFD_SMALL void put(uint32_t word, uint32_t time)
 {
     uint32_t head = profd_trace.control.head;
     profd_trace.records[head % PROFD_RING_RECORDS].word = word;
@@ -92,7 +92,7 @@ PROFD_HOOK(profd_hook_site, "profd_trace_site")
 
 static struct trace_history history PROFD_CLEARED("trace_history");
 
-PROFD_UNMEASURED uint32_t profd_trace_pack(uint8_t *packet, uint32_t room, bool fresh)
+PROFD_SMALL uint32_t profd_trace_pack(uint8_t *packet, uint32_t room, bool fresh)
 {
     if (fresh) {
         for (volatile uint32_t *word = history.words; word != history.words + TRACE_CACHE_SLOTS;)

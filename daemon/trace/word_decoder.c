@@ -36,8 +36,10 @@ void word_decoder_push_pair(struct word_decoder *decoder, uint32_t word, uint32_
         add(decoder, EVENT_TASK_SWITCH, payload, 0, ticks);
     } else if (word == PROFD_WORD_SETTING) {
         change_setting(decoder, payload, ticks);
-    } else if (word != PROFD_WORD_LOST) {
+    } else if ((word & PROFD_ACTION_MASK) == PROFD_ACTION_VALUE) {
         add(decoder, EVENT_VALUE, trace_site_offset(word), payload, ticks);
+    } else if (word != PROFD_WORD_LOST) {
+        word_decoder_lose(decoder, EVENT_LOSS_UNKNOWN, ticks);
     } else if (payload != decoder->lost) {
         add(decoder, EVENT_LOSS, 0, payload - decoder->lost, ticks);
         decoder->lost = payload;

@@ -56,6 +56,9 @@ PROFD_SMALL void profd_clock_start(void)
     PROFD_WORD_AT(SYSTICK_RELOAD) = LONGEST_RELOAD;
     PROFD_WORD_AT(SYSTICK_VALUE) = 0;
     PROFD_WORD_AT(SYSTICK_CONTROL) = ENABLE | FROM_CORE_CLOCK;
+    /* A Cortex-M0 need not have one. */
+    if (!(PROFD_WORD_AT(SYSTICK_CONTROL) & ENABLE))
+        profd_trace.control.clock = PROFD_CLOCK_MISSING;
 }
 
 static PROFD_UNMEASURED uint32_t read_systick(bool handler_begins, bool handler_ends)

@@ -104,8 +104,9 @@ struct trace_ring *trace_ring_open(const struct trace_control *control,
         return NULL;
     }
     if (fields->clock == PROFD_CLOCK_MISSING) {
-        fail(error, "this core has no cycle counter to time events with; rebuild with `profd flags "
-                    "trace --clock systick`, or with a timer's address as the clock");
+        fail(error,
+             "this core lacks the cycle counter or SysTick that was to time events; rebuild with "
+             "`profd flags trace --clock systick`, `--clock function` or a timer's address");
         return NULL;
     }
     struct trace_ring *ring = g_new0(struct trace_ring, 1);

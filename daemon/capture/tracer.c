@@ -24,6 +24,7 @@ struct tracer {
 
     int64_t due;
     int64_t rest;
+    int64_t turn; /* during a snapshot: no visit before this, so that each gets half the link */
     bool visiting;
     bool board_changed;
     GError *error; /* of a visit, until it is asked for */
@@ -104,6 +105,7 @@ static void visit(struct tracer *tracer)
 {
     struct trace_batch *batch = &tracer->batch;
     *batch = (struct trace_batch){.events = batch->events};
+    int64_t began = g_get_monotonic_time();
     tracer->visiting = true;
     if (tracer->ring)
         trace_ring_visit(tracer->ring, batch, &tracer->error);
@@ -114,13 +116,16 @@ static void visit(struct tracer *tracer)
     tracer->rest = batch->events->len ? tracer->rest / 2 : tracer->rest * 2;
     tracer->rest = CLAMP(tracer->rest, SHORTEST_REST, LONGEST_REST);
     store_batch(tracer, tracer->error ? NULL : &tracer->error);
-    tracer->due = g_get_monotonic_time() + (batch->busy ? 0 : tracer->rest);
+    int64_t now = g_get_monotonic_time();
+    tracer->due = now + (batch->busy ? 0 : tracer->rest);
+    tracer->turn = now + (now - began);
 }
 
-static void visit_if_due(void *context)
+static void visit_in_turn(void *context)
 {
     struct tracer *tracer = context;
-    if (is_working(tracer) && !tracer->visiting && g_get_monotonic_time() >= tracer->due)
+    if (is_working(tracer) && !tracer->visiting &&
+        g_get_monotonic_time() >= MAX(tracer->due, tracer->turn))
         visit(tracer);
 }
 
@@ -134,7 +139,8 @@ static bool report(struct tracer *tracer, bool *same, GError **error)
 
 bool tracer_drain(struct tracer *tracer, bool *same, GError **error)
 {
-    visit_if_due(tracer);
+    if (is_working(tracer) && g_get_monotonic_time() >= tracer->due)
+        visit(tracer);
     return report(tracer, same, error);
 }
 
@@ -218,7 +224,7 @@ struct tracer *tracer_new(const struct tracer_setup *setup, GError **error)
         return NULL;
     }
     tracer->board_changed = !same;
-    link_set_interlude(setup->link, visit_if_due, tracer);
+    link_set_interlude(setup->link, visit_in_turn, tracer);
     return tracer;
 }
 

@@ -64,6 +64,27 @@ const struct symbol *function_at(const GArray *functions, uint64_t address)
     return low > 0 && address - all[low - 1].address < all[low - 1].size ? &all[low - 1] : NULL;
 }
 
+uint64_t function_event_address(const struct firmware *firmware, const struct symbol *function)
+{
+    if (!g_str_equal(function->name, "main"))
+        return function->address;
+    const struct symbol *wrapper = firmware_find_symbol(firmware, "__wrap_main");
+    const struct section *comment = firmware_section(firmware, ".comment");
+    static const char mark[] = "LLD ";
+    bool by_lld =
+        comment && comment->bytes && memmem(comment->bytes, comment->size, mark, strlen(mark));
+    return wrapper && by_lld ? wrapper->address : function->address;
+}
+
+const struct symbol *function_of_event(const struct firmware *firmware, const GArray *functions,
+                                       uint64_t address)
+{
+    const struct symbol *function = function_at(functions, address);
+    return function && g_str_equal(function->name, "__wrap_main")
+               ? firmware_find_symbol(firmware, "main")
+               : function;
+}
+
 bool function_is_agent(const struct symbol *function)
 {
     /* The last are the names under which compilers call it. */

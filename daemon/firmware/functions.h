@@ -14,6 +14,14 @@ GArray *functions_by_address(const struct firmware *firmware);
 /* The element of `functions` that holds the address, or NULL. A Thumb bit does no harm. */
 const struct symbol *function_at(const GArray *functions, uint64_t address);
 
+/*
+ * With --wrap=main, lld also points main()'s reference to itself at the wrapper, so that main()'s
+ * events bear the wrapper's address. These two go from a function to its events' address, and back.
+ */
+uint64_t function_event_address(const struct firmware *firmware, const struct symbol *function);
+const struct symbol *function_of_event(const struct firmware *firmware, const GArray *functions,
+                                       uint64_t address);
+
 /* Whether the function is part of the target agent. */
 bool function_is_agent(const struct symbol *function);
 

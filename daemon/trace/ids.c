@@ -134,7 +134,8 @@ struct trace_ids *trace_ids_new(const struct firmware *elf, GError **error)
     g_autoptr(GArray) traced = code_callers(elf, ENTRY_HOOK);
     g_autoptr(GArray) pointers = g_array_new(false, false, sizeof(uint32_t));
     for (unsigned i = 0; i < traced->len; i++) {
-        uint32_t address = (uint32_t)g_array_index(traced, struct symbol, i).address;
+        uint32_t address =
+            (uint32_t)function_event_address(elf, &g_array_index(traced, struct symbol, i));
         uint32_t pointer = address | (firmware_machine(elf) == EM_ARM);
         g_array_append_val(pointers, pointer);
         add_function(ids, address, trace_function_id(pointer, true, ids->build.multiplier));

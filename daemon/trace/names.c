@@ -64,7 +64,7 @@ static char *readable(const char *symbol)
 
 static void name_function(const struct names *names, uint32_t address, struct scope_name *name)
 {
-    const struct symbol *function = function_at(names->functions, address);
+    const struct symbol *function = function_of_event(names->elf, names->functions, address);
     name->symbol = function ? printable(function->name) : NULL;
     name->name = function ? readable(function->name) : g_strdup_printf("0x%08x", address);
 }

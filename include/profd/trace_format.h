@@ -83,7 +83,7 @@ struct profd_trace_control {
 
 #define PROFD_DEPTH_UNIT 0x10000u
 #define PROFD_CLOCK_UNREADABLE 0u
-#define PROFD_CLOCK_MISSING 1u /* the build asks for a cycle counter that the core lacks */
+#define PROFD_CLOCK_MISSING 1u /* the build asks for a clock that the core lacks */
 
 #define PROFD_PACKET_SEQUENCE 0xffff0000u
 #define PROFD_PACKET_SIZE 0xffffu /* in the answer */

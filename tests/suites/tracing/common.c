@@ -1,9 +1,9 @@
 #include "tests/suites/tracing/common.h"
 
+#include "daemon/firmware/functions.h"
 #include "daemon/trace/chunk.h"
 #include "protocol/bytes.h"
 
-#include <elf.h>
 #include <sqlite3.h>
 
 struct board *board_at_rest(const char *elf, struct board_options options)
@@ -76,13 +76,10 @@ GArray *stored_events(void)
 
 static const char *function_name(const struct firmware *elf, uint32_t address)
 {
-    const GArray *symbols = firmware_symbols(elf);
-    for (unsigned i = 0; i < symbols->len; i++) {
-        const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
-        if (symbol->type == STT_FUNC && symbol->address == address)
-            return g_str_equal(symbol->name, "__wrap_main") ? "main" : symbol->name;
-    }
-    return text("%#x", address);
+    g_autoptr(GArray) functions = functions_by_address(elf);
+    const struct symbol *function = function_of_event(elf, functions, address);
+    return function && function_event_address(elf, function) == address ? function->name
+                                                                        : text("%#x", address);
 }
 
 static const char *site_name(const struct firmware *elf, uint32_t offset)

@@ -3,6 +3,7 @@
 
 #include "daemon/trace/word_decoder.h"
 #include "protocol/trace_word.h"
+#include "tests/support/qemu.h"
 
 TestSuite(routes, .init = scratch_enter, .fini = scratch_leave);
 
@@ -244,4 +245,24 @@ Test(routes, register_of_each_width)
     check_register(32, "clang-19", "");
     check_register(16, ARM_GCC, "");
     check_register(8, "clang-19", " --separate");
+}
+
+static void check_qemu(enum recipe_cpu cpu, const char *compiler, enum recipe_linker linker)
+{
+    const char *elf =
+        KNOWN_FIRMWARE(.mode = "trace", .cpu = cpu, .compiler = compiler, .linker = linker);
+    remove("profd.db");
+    run_ok(WORDS((PROFD), "--probe", text("dump:ram@%#x", qemu_run_to_rest(elf, cpu))));
+    g_autoptr(GArray) events = stored_events();
+    cr_assert_str_eq(render(events, elf), "main( " KNOWN_TREE ") ");
+    /* QEMU's SysTick follows the wall clock, and may not move in so short a run. */
+    if (cpu == CPU_RV32)
+        cr_assert_gt(g_array_index(events, struct event, events->len - 1).ticks,
+                     g_array_index(events, struct event, 0).ticks);
+}
+
+Test(routes, ring_on_cortex_m0_and_rv32)
+{
+    check_qemu(CPU_CORTEX_M0, ARM_GCC, LINKER_GNU);
+    check_qemu(CPU_RV32, "clang-19", LINKER_LLD);
 }

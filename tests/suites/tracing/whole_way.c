@@ -1,0 +1,82 @@
+/* From firmware to the table of calls, as a user goes. */
+#include "tests/suites/tracing/common.h"
+
+TestSuite(whole_way, .init = scratch_enter, .fini = scratch_leave);
+
+static int64_t calls_of(json_t *rows, const char *name)
+{
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row)
+        if (g_str_equal(json_string_value(json_object_get(row, "name")), name))
+            return json_integer_value(json_object_get(row, "calls"));
+    return -1;
+}
+
+/* As hardware that latches each write would save it. */
+static void import_captures(struct board *board, const char *elf, unsigned width)
+{
+    g_autoptr(GString) file = g_string_new(NULL);
+    g_string_printf(file,
+                    "$timescale 1us $end\n$var wire %u ! id $end\n$enddefinitions $end\n#0\nb0 !\n",
+                    width);
+    size_t count = 0;
+    const struct board_capture *writes = board_captures(board, &count);
+    for (size_t i = 0; i < count; i++) {
+        g_string_append_printf(file, "#%lu\nb", writes[i].cycle);
+        for (unsigned bit = width; bit-- > 0;)
+            g_string_append_c(file, writes[i].value >> bit & 1 ? '1' : '0');
+        g_string_append(file, " !\n");
+    }
+    write_file("capture.vcd", file->str, -1);
+    remove("profd.db");
+    run_ok(WORDS((PROFD), "import", "capture.vcd", "--elf", elf));
+}
+
+#define REGISTER_MODE(options) text("trace --register %#x --separate " options, TEST_PORT_CAPTURE)
+
+Test(whole_way, main_has_its_name_and_its_id_though_lld_wraps_it)
+{
+    const char *elf =
+        KNOWN_FIRMWARE(.mode = REGISTER_MODE("--width 8"),
+                       .link_flags = WORDS("-Wl,--defsym=profd_trace_multiplier=0x30000000"));
+    struct board *board = board_at_rest(elf, (struct board_options){0});
+    board_run_to_rest(board);
+    import_captures(board, elf, 8);
+    board_stop(board);
+    cr_assert_str_eq(render_store(elf), "main( " KNOWN_TREE);
+    json_t *rows = json_object_get(run_json(WORDS((PROFD), "calls", "--json")), "rows");
+    cr_assert_eq(calls_of(rows, "leaf"), 3);
+    cr_assert_geq(calls_of(rows, "main"), 0);
+}
+
+#define PLANTED "planted( report{ sample=7 } report{ sample=61 } ) "
+
+Test(whole_way, marks_in_templates_share_their_sites)
+{
+    const char *const *program = WORDS("trace/marks.cpp");
+    const char *expected = "all{ " PLANTED "DEPTH=255 " PLANTED "} ";
+    const char *elf =
+        FIRMWARE(.sources = program, .compiler = ARM_GCC, .mode = "trace --no-functions");
+    struct board *board = board_at_rest(elf, (struct board_options){0});
+    run_ok(WORDS((PROFD), "--probe", "stlink", "--count", "1"));
+    board_stop(board);
+    cr_assert_str_eq(render_store(elf), expected);
+
+    elf = FIRMWARE(.sources = program, .mode = REGISTER_MODE("--width 16 --no-functions"));
+    board = board_at_rest(elf, (struct board_options){0});
+    import_captures(board, elf, 16);
+    board_stop(board);
+    cr_assert_str_eq(render_store(elf), expected);
+}
+
+Test(whole_way, an_agent_compiled_without_the_flags_does_not_link)
+{
+    write_file("empty.c", "int main(void) { return 0; }\n", -1);
+    g_autofree char *flags =
+        g_strdup(run_ok(WORDS((PROFD), "flags", "trace", "--cc", ARM_GCC, "--link")));
+    g_auto(GStrv) link = g_strsplit(g_strstrip(flags), " ", -1);
+    g_autofree const char **words =
+        join_words(WORDS(ARM_GCC, "-nostdlib", "empty.c"), (const char *const *)link);
+    run_fails(words, 1, "profd_agent_needs_the_trace_flags_too");
+}

@@ -21,4 +21,7 @@ struct subject *merge_select(const struct selection *selection, const struct fir
 /* From the first store that has it. */
 struct firmware *merge_load_elf(const struct subject *subject, GError **error);
 
+/* Into every store that can be written. */
+bool merge_save_elf(const struct subject *subject, const struct firmware *elf, GError **error);
+
 #endif

@@ -16,6 +16,7 @@ struct firmware {
     GHashTable *symbols_by_name;
     GArray *constant_bytes;
     struct stored_bytes build_id;
+    unsigned other_owners;
 };
 
 static bool fail_damaged(const struct firmware *firmware, GError **error)
@@ -237,9 +238,15 @@ struct firmware *firmware_load(const char *path, GError **error)
     return firmware_parse(elf, path, error);
 }
 
+struct firmware *firmware_ref(struct firmware *firmware)
+{
+    firmware->other_owners++;
+    return firmware;
+}
+
 void firmware_free(struct firmware *firmware)
 {
-    if (!firmware)
+    if (!firmware || firmware->other_owners-- > 0)
         return;
     g_array_unref(firmware->constant_bytes);
     g_hash_table_unref(firmware->symbols_by_name);

@@ -11,6 +11,8 @@ struct firmware;
 /* Both refuse anything but a linked little-endian ELF. `name` is for messages. */
 struct firmware *firmware_load(const char *path, GError **error);
 struct firmware *firmware_parse(GBytes *elf, const char *name, GError **error);
+/* Each reference takes one more firmware_free(). */
+struct firmware *firmware_ref(struct firmware *firmware);
 void firmware_free(struct firmware *firmware);
 typedef struct firmware Firmware;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Firmware, firmware_free)

@@ -34,7 +34,27 @@ static void add_names(GHashTable *table, const uint8_t *at, const uint8_t *end)
     }
 }
 
-/* Each compiled file adds one run: its size, its size under zlib or else 0, and its names. */
+GBytes *llvm_take_run(const uint8_t **at, const uint8_t *end, uint64_t *budget)
+{
+    uint64_t size, packed_size;
+    if (!take_uleb(at, end, &size) || !take_uleb(at, end, &packed_size) || size > *budget)
+        return NULL;
+    *budget -= size;
+    uint64_t stored_size = packed_size ? packed_size : size;
+    if (stored_size > (uint64_t)(end - *at))
+        return NULL;
+    const uint8_t *stored = *at;
+    *at += stored_size;
+    if (!packed_size)
+        return g_bytes_new_static(stored, size);
+    g_autofree uint8_t *unpacked = g_malloc(size);
+    uLongf unpacked_size = size;
+    if (uncompress(unpacked, &unpacked_size, stored, packed_size) != Z_OK || unpacked_size != size)
+        return NULL;
+    return g_bytes_new_take(g_steal_pointer(&unpacked), size);
+}
+
+/* Each compiled file adds one run. */
 GHashTable *llvm_names_read(const struct section *names)
 {
     g_autoptr(GHashTable) table =
@@ -47,21 +67,13 @@ GHashTable *llvm_names_read(const struct section *names)
             at++;
             continue;
         }
-        uint64_t size, packed_size;
-        if (!take_uleb(&at, end, &size) || !take_uleb(&at, end, &packed_size) || size > budget)
+        g_autoptr(GBytes) run = llvm_take_run(&at, end, &budget);
+        if (!run)
             return NULL;
-        budget -= size;
-        uint64_t stored_size = packed_size ? packed_size : size;
-        if (stored_size > (uint64_t)(end - at))
-            return NULL;
-        g_autofree uint8_t *unpacked = packed_size ? g_malloc(size) : NULL;
-        uLongf unpacked_size = size;
-        if (unpacked && (uncompress(unpacked, &unpacked_size, at, packed_size) != Z_OK ||
-                         unpacked_size != size))
-            return NULL;
-        const uint8_t *run = unpacked ? unpacked : at;
-        add_names(table, run, run + size);
-        at += stored_size;
+        size_t size = 0;
+        const uint8_t *names_in_run = g_bytes_get_data(run, &size);
+        if (size > 0)
+            add_names(table, names_in_run, names_in_run + size);
     }
     return g_steal_pointer(&table);
 }

@@ -8,4 +8,10 @@
 /* A names section's strings, by their uint64_t hash. NULL if it is damaged or past the limit. */
 GHashTable *llvm_names_read(const struct section *names);
 
+/*
+ * Reads a size, a size under zlib or else 0, and the bytes, which may stay where they are. Takes
+ * the size from `budget`. NULL if they are damaged or past the budget.
+ */
+GBytes *llvm_take_run(const uint8_t **at, const uint8_t *end, uint64_t *budget);
+
 #endif

@@ -11,7 +11,7 @@ void counts_free(struct counts *counts)
 {
     g_free(counts->image);
     g_array_unref(counts->functions);
-    g_clear_pointer(&counts->model, model_free);
+    g_clear_pointer(&counts->own_model, model_free);
     g_free(counts);
 }
 
@@ -33,6 +33,8 @@ static bool add_words(struct counts *counts, const uint8_t *first, const uint8_t
             sum += word - MIN(before, word);
         else if (kind == WORD_STAMP)
             sum = sum ? sum : word;
+        else if (kind == WORD_BITS_RISE && !counts->own_model)
+            continue;
         else if (first)
             return fail(error, "this firmware keeps flags, which cannot tell what ran after a "
                                "point inside a boot; drop --since, or reset the board there");
@@ -109,19 +111,34 @@ static void sum_up(const struct summing *summing, uint32_t index)
     counts->undescribed += !function->flow && ran && function->counter_size == 8;
 }
 
-struct counts *counts_prove(struct store *store, const struct window *window,
-                            const struct firmware *firmware, GError **error)
+static bool add_parts(struct summing *summing, const struct subject *subject, GError **error)
 {
-    const struct layout *layout = &window->firmware->layout;
+    unsigned done = 0;
+    for (const struct subject *part = subject; part; part = part->next) {
+        g_autoptr(Replay) replay = replay_new(part->store, &summing->counts->model->layout);
+        summing->review.replay = replay;
+        for (unsigned i = 0; i < part->window->spans->len; i++) {
+            progress_step(subject->progress, done++, summing->review.span_count, "boots read");
+            if (!add_span(summing, &g_array_index(part->window->spans, struct span, i), error))
+                return false;
+        }
+    }
+    progress_step(subject->progress, 0, 0, NULL);
+    return true;
+}
+
+/* Takes `own_model`, which is `model` or NULL. */
+static struct counts *sum_parts(const struct subject *subject, const struct model *model,
+                                struct model *own_model, GError **error)
+{
+    const struct layout *layout = &model->layout;
     g_autoptr(Counts) counts = g_new0(struct counts, 1);
     counts->image = layout_new_image(layout);
     counts->functions = g_array_new(false, false, sizeof(struct function_counts));
     counts->at_rest = true;
-    struct model *model = counts->model = model_new(firmware, layout, error);
-    if (!model || !model_describe(model, store, window->firmware->id, error))
-        return NULL;
+    counts->model = model;
+    counts->own_model = own_model;
 
-    g_autoptr(Replay) replay = replay_new(store, layout);
     g_autoptr(Evidence) evidence = evidence_new(model);
     g_autofree uint8_t *first_image = layout_new_image(layout);
     g_autofree uint8_t *last_image = layout_new_image(layout);
@@ -129,19 +146,43 @@ struct counts *counts_prove(struct store *store, const struct window *window,
     g_autofree bool *broken = g_new0(bool, model->functions->len + 1);
     struct summing summing = {
         counts,
-        {replay, evidence, window->spans->len, first_image, last_image, false},
+        {NULL, evidence, subject_boots(subject), first_image, last_image, false},
         may_have_run,
         broken,
     };
-    for (unsigned i = 0; i < window->spans->len; i++)
-        if (!add_span(&summing, &g_array_index(window->spans, struct span, i), error))
-            return NULL;
+    if (!add_parts(&summing, subject, error))
+        return NULL;
     for (uint32_t i = 0; i < model->functions->len; i++) {
         if (broken[i] && !counts->first_broken)
             counts->first_broken = model_function_at(model, i);
         sum_up(&summing, i);
     }
     return g_steal_pointer(&counts);
+}
+
+struct counts *counts_by_model(const struct subject *subject, const struct model *model,
+                               GError **error)
+{
+    return sum_parts(subject, model, NULL, error);
+}
+
+struct counts *counts_of_subject(const struct subject *subject, GError **error)
+{
+    const struct firmware_record *record = subject->window->firmware;
+    g_autoptr(Model) model = model_new(subject->firmware, &record->layout, error);
+    if (!model || !model_describe(model, subject->store, record->id, error))
+        return NULL;
+    struct model *described = g_steal_pointer(&model);
+    return sum_parts(subject, described, described, error);
+}
+
+struct counts *counts_prove(struct store *store, const struct window *window,
+                            const struct firmware *firmware, GError **error)
+{
+    return counts_of_subject(&(struct subject){.store = store,
+                                               .window = (struct window *)window,
+                                               .firmware = (struct firmware *)firmware},
+                             error);
 }
 
 static void tell_undescribed(const struct counts *counts)

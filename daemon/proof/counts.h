@@ -2,8 +2,8 @@
 #ifndef DAEMON_PROOF_COUNTS_H
 #define DAEMON_PROOF_COUNTS_H
 
+#include "daemon/export/subject.h"
 #include "daemon/proof/model.h"
-#include "daemon/store/window.h"
 
 #define CALLS_UNKNOWN UINT64_MAX
 
@@ -24,12 +24,18 @@ struct counts {
     const struct model_function *first_broken;
     uint32_t undescribed; /* functions that ran, whose counters stay as they were read */
     bool at_rest;         /* each boot was at rest at the window's end */
-    struct model *model;
+    const struct model *model;
+    struct model *own_model; /* NULL if the model is borrowed */
 };
 
 /* Reads a bounded number of snapshots for each boot. The result must not outlive `firmware`. */
 struct counts *counts_prove(struct store *store, const struct window *window,
                             const struct firmware *firmware, GError **error);
+/* The same for every part of a subject. */
+struct counts *counts_of_subject(const struct subject *subject, GError **error);
+/* The same by a described model that outlives the result. The image then lacks its bit sets. */
+struct counts *counts_by_model(const struct subject *subject, const struct model *model,
+                               GError **error);
 void counts_free(struct counts *counts);
 typedef struct counts Counts;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Counts, counts_free)

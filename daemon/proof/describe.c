@@ -4,6 +4,7 @@
 #include "daemon/proof/gcc_notes.h"
 #include "daemon/proof/llvm_mapping.h"
 #include "daemon/proof/model.h"
+#include "daemon/proof/source_files.h"
 #include "daemon/store/gcno.h"
 
 /* Raise this when a change in the rules makes the proofs in old stores doubtful. */
@@ -35,6 +36,7 @@ static void describe_llvm(struct model *model)
         if (!g_hash_table_contains(by_hashes, record))
             g_hash_table_add(by_hashes, record);
     }
+    g_autoptr(GHashTable) files = llvm_source_files(model->firmware, model->files);
     uint64_t parsed = 0;
     for (uint32_t i = 0; i < model->functions->len; i++) {
         struct model_function *function = model_function_at(model, i);
@@ -45,10 +47,14 @@ static void describe_llvm(struct model *model)
                                                 .structure_hash = function->llvm->structure_hash});
         if (record && (parsed += record->size) <= MAX_MAPPING_REUSE * section->size)
             function->flow = flow_from_mapping(record, function->counter_count);
+        uint32_t file = 0;
+        if (function->flow && mapping_start(record, &file, &function->line))
+            function->file = llvm_source_file(files, record->files_hash, file);
     }
 }
 
-static void describe_object(const struct gcc_object *object, GBytes *notes, GHashTable *by_source)
+static void describe_object(struct model *model, const struct gcc_object *object, GBytes *notes,
+                            GHashTable *by_source)
 {
     g_autoptr(GArray) graphs = gcc_notes_parse(notes, object->major, object->stamp);
     g_autoptr(GHashTable) by_ident = g_hash_table_new(NULL, NULL);
@@ -63,8 +69,11 @@ static void describe_object(const struct gcc_object *object, GBytes *notes, GHas
         const struct gcc_graph *graph = &g_array_index(graphs, struct gcc_graph, i);
         struct model_function *function =
             g_hash_table_lookup(by_ident, GUINT_TO_POINTER(graph->ident));
-        if (function && !function->flow && function->gcc->cfg_checksum == graph->cfg_checksum)
-            function->flow = flow_from_graph(graph, function->counter_count);
+        if (!function || function->flow || function->gcc->cfg_checksum != graph->cfg_checksum)
+            continue;
+        function->flow = flow_from_graph(graph, function->counter_count);
+        function->file = source_file_keep(model->files, graph->folder, graph->file);
+        function->line = graph->line;
     }
 }
 
@@ -78,7 +87,7 @@ static bool describe_gcc(struct model *model, struct store *store, int64_t firmw
         const struct gcc_object *object = &g_array_index(model->gcc_objects, struct gcc_object, i);
         g_autoptr(GBytes) notes = store_load_gcno(store, firmware, model->firmware, object, error);
         if (notes)
-            describe_object(object, notes, by_source);
+            describe_object(model, object, notes, by_source);
     }
     return !*error;
 }

@@ -35,6 +35,12 @@ static struct cursor take_counted(struct cursor *cursor, unsigned major)
     return take_bytes(cursor, major >= 12 ? length : length * 4);
 }
 
+static const char *take_string(struct cursor *cursor, unsigned major)
+{
+    struct cursor string = take_counted(cursor, major);
+    return string.left && memchr(string.at, 0, string.left) ? (const char *)string.at : "";
+}
+
 static void clear_graph(void *graph)
 {
     g_array_unref(((struct gcc_graph *)graph)->arcs);
@@ -55,12 +61,18 @@ static bool take_arcs(struct cursor *record, struct gcc_graph *graph)
     return true;
 }
 
-static bool take_record(struct cursor *record, uint32_t tag, GArray *graphs)
+static bool take_record(struct cursor *record, uint32_t tag, unsigned major, const char *folder,
+                        GArray *graphs)
 {
     if (tag == TAG_FUNCTION) {
         struct gcc_graph graph = {.ident = take_word(record)};
         take_word(record);
         graph.cfg_checksum = take_word(record);
+        take_string(record, major); /* its name */
+        take_word(record);          /* whether the compiler made it up */
+        graph.folder = folder;
+        graph.file = take_string(record, major);
+        graph.line = take_word(record);
         graph.arcs = g_array_new(false, false, sizeof(struct gcc_arc));
         g_array_append_val(graphs, graph);
     } else if (graphs->len) {
@@ -83,15 +95,15 @@ GArray *gcc_notes_parse(GBytes *notes, unsigned major, uint32_t stamp)
     if (take_word(&file) != stamp)
         return NULL;
     if (major >= 12)
-        take_word(&file);       /* a checksum */
-    take_counted(&file, major); /* the compiler's working directory */
-    take_word(&file);           /* whether it marks blocks that did not run */
+        take_word(&file); /* a checksum */
+    const char *folder = take_string(&file, major);
+    take_word(&file); /* whether it marks blocks that did not run */
 
     g_autoptr(GArray) graphs = g_array_new(false, false, sizeof(struct gcc_graph));
     g_array_set_clear_func(graphs, clear_graph);
     for (uint32_t tag; file.left && (tag = take_word(&file));) {
         struct cursor record = take_counted(&file, major);
-        if (!take_record(&record, tag, graphs))
+        if (!take_record(&record, tag, major, folder, graphs))
             return NULL;
     }
     return file.failed ? NULL : g_steal_pointer(&graphs);

@@ -20,6 +20,8 @@ struct gcc_graph {
     uint32_t ident;
     uint32_t cfg_checksum;
     uint32_t block_count;
+    const char *folder, *file; /* within the notes; "" if damaged */
+    uint32_t line;
     GArray *arcs; /* of struct gcc_arc, in the order of their counters */
 };
 

@@ -41,6 +41,7 @@ GArray *mapping_records(const uint8_t *section, size_t size)
             .name_hash = load_le(section + at, 8),
             .size = (uint32_t)load_le(section + at + 8, 4),
             .structure_hash = load_le(section + at + 12, 8),
+            .files_hash = load_le(section + at + 20, 8),
             .bytes = section + at + RECORD_HEADER_SIZE,
         };
         if (record.size > size - at - RECORD_HEADER_SIZE)
@@ -202,5 +203,17 @@ bool mapping_parse(const struct mapping_record *record, struct flow *flow, struc
     }
     for (uint32_t file = 0; file < mapping->file_count; file++)
         take_regions(&parser, file, mapping);
+    return !parser.failed;
+}
+
+bool mapping_start(const struct mapping_record *record, uint32_t *file, uint32_t *line)
+{
+    struct parser parser = {.at = record->bytes, .end = record->bytes + record->size};
+    uint32_t file_count = take_length(&parser);
+    *file = take(&parser);
+    skip(&parser, MAX(file_count, 1) - 1);
+    skip(&parser, 2 * take_length(&parser));
+    skip(&parser, 2); /* the number of regions, and the first one's counter */
+    *line = take(&parser);
     return !parser.failed;
 }

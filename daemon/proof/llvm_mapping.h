@@ -8,6 +8,7 @@
 struct mapping_record {
     uint64_t name_hash;
     uint64_t structure_hash;
+    uint64_t files_hash;
     const uint8_t *bytes; /* within the section */
     uint32_t size;
 };
@@ -15,6 +16,9 @@ struct mapping_record {
 /* Of struct mapping_record: those of functions in use, up to any damage. Free with g_array_unref().
  */
 GArray *mapping_records(const uint8_t *section, size_t size);
+
+/* Where the function's body starts: a place in its list of files, and a line. */
+bool mapping_start(const struct mapping_record *record, uint32_t *file, uint32_t *line);
 
 /* A line in the high half, and a column in the low. */
 typedef uint64_t source_position;

@@ -25,6 +25,8 @@ struct model_function {
     enum ending ending;
     bool recursive;
     bool is_main;
+    const char *file; /* where it is written; may be NULL */
+    uint32_t line;
 
     /* What finds its description. */
     const struct llvm_function *llvm;
@@ -50,6 +52,7 @@ struct model {
 
     struct llvm_profile *llvm; /* may be NULL */
     GArray *gcc_objects;
+    GStringChunk *files;
 };
 
 /* Leaves out functions whose counters are not in the layout. `firmware` must outlive the model. */

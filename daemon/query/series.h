@@ -3,6 +3,7 @@
 #define DAEMON_QUERY_SERIES_H
 
 #include "daemon/query/table.h"
+#include "daemon/store/outline.h"
 
 #define SERIES_POINTS 100
 #define SERIES_MAX_LANDMARKS 1000 /* of each kind; the newest are kept */
@@ -12,22 +13,6 @@ struct series_point {
     int64_t time_us; /* of a snapshot */
     uint64_t regions_run;
     uint64_t functions_run;
-};
-
-enum landmark_kind {
-    LANDMARK_BOOT,
-    LANDMARK_MARK,
-    LANDMARK_GAP,
-    LANDMARK_KINDS,
-};
-
-struct landmark {
-    enum landmark_kind kind;
-    const char *store; /* its path */
-    int64_t snapshot;  /* a boot's first, a mark's own, or the last before a gap */
-    int64_t time_us;   /* of that snapshot */
-    int64_t end_us;    /* of a gap: the next snapshot, or 0 while it lasts */
-    char *label;       /* "boot 3", a mark's name, or a gap's cause */
 };
 
 struct series {

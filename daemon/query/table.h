@@ -2,6 +2,7 @@
 #ifndef DAEMON_QUERY_TABLE_H
 #define DAEMON_QUERY_TABLE_H
 
+#include "daemon/export/merge.h"
 #include "daemon/proof/counts.h"
 #include "daemon/query/catalog.h"
 #include "daemon/trace/profile.h"

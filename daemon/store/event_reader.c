@@ -65,7 +65,8 @@ GArray *stretches_in_window(struct store *store, const struct window *window, ui
             "iii", span->boot, span->since ? window->since_us : -1,
             window->open_ended ? INT64_MAX : window->until_us);
         while (query_next(query, error)) {
-            struct stretch stretch = {.stream = sqlite3_column_int64(query, 0),
+            struct stretch stretch = {.store = store,
+                                      .stream = sqlite3_column_int64(query, 0),
                                       .boot = span->boot,
                                       .range = ALL_TICKS,
                                       .knows_handlers = sqlite3_column_int(query, 2)};

@@ -8,6 +8,7 @@
 
 /* The part of one stream that lies in a window. */
 struct stretch {
+    struct store *store;
     int64_t stream;
     int64_t boot;
     struct tick_range range;

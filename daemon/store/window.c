@@ -12,6 +12,8 @@ void window_free(struct window *window)
     g_free(window);
 }
 
+#define fail_empty(error, ...) (g_set_error(error, WINDOW_EMPTY_ERROR, 0, __VA_ARGS__), false)
+
 static bool resolve_ends(struct store *store, const char *since, const char *until,
                          struct window *window, GError **error)
 {
@@ -19,16 +21,16 @@ static bool resolve_ends(struct store *store, const char *since, const char *unt
     if (!query_run(store, &window->until, error, "SELECT max(id) FROM snapshot", ""))
         return false;
     if (window->until == 0)
-        return fail(error, "the store %s holds no snapshot; record one with `profd --probe`",
-                    store->path);
+        return fail_empty(error, "the store %s holds no snapshot; record one with `profd --probe`",
+                          store->path);
     if ((since && !point_resolve(store, since, &window->since, error)) ||
         (until && !point_resolve(store, until, &window->until, error)))
         return false;
     if (window->since >= window->until)
-        return fail(error,
-                    "the window is empty: it starts after snapshot %" PRId64
-                    " and ends with snapshot %" PRId64 "; `profd log` shows what there is",
-                    window->since, window->until);
+        return fail_empty(error,
+                          "the window is empty: it starts after snapshot %" PRId64
+                          " and ends with snapshot %" PRId64 "; `profd log` shows what there is",
+                          window->since, window->until);
     return query_run(store, &window->since_us, error, time_of, "i", window->since) &&
            query_run(store, &window->until_us, error, time_of, "i", window->until);
 }
@@ -53,8 +55,9 @@ static bool find_spans(struct store *store, struct window *window, GError **erro
     if (*error)
         return false;
     return window->spans->len > 0 ||
-           fail(error, "the window holds no snapshot of firmware %s; `profd log` shows when it ran",
-                window->firmware->identity.name);
+           fail_empty(error,
+                      "the window holds no snapshot of firmware %s; `profd log` shows when it ran",
+                      window->firmware->identity.name);
 }
 
 struct window *window_resolve(struct store *store, const char *since, const char *until,

@@ -1,6 +1,7 @@
 #include "daemon/trace/names.h"
 
 #include "daemon/firmware/functions.h"
+#include "daemon/text.h"
 #include "daemon/trace/key_index.h"
 #include "daemon/trace/sites.h"
 
@@ -45,15 +46,6 @@ void names_free(struct names *names)
     key_index_clear(&names->index);
     g_ptr_array_unref(names->known);
     g_free(names);
-}
-
-static char *printable(const char *text)
-{
-    char *valid = g_utf8_make_valid(text, -1);
-    for (char *at = valid; *at; at++)
-        if (g_ascii_iscntrl(*at))
-            *at = '?';
-    return valid;
 }
 
 static char *readable(const char *symbol)

@@ -13,11 +13,10 @@ void profile_free(struct profile *profile)
     g_free(profile);
 }
 
-static bool add_stretch(struct profile *profile, struct store *store, const struct stretch *stretch,
-                        GError **error)
+static bool add_stretch(struct profile *profile, const struct stretch *stretch, GError **error)
 {
     g_autoptr(CallTree) part = call_tree_new();
-    if (!stretch_sum(store, stretch, profile->handlers, part, error))
+    if (!stretch_sum(stretch->store, stretch, profile->handlers, part, error))
         return false;
     call_tree_add(profile->tree, part, profile->in_ticks ? 1 : 1e9 / stretch->rate.hertz);
     return !profile->tree->overflowed ||
@@ -32,10 +31,14 @@ struct profile *profile_new(const struct subject *subject, const struct profile_
     profile->handlers = handlers_find(subject->firmware);
     profile->names = names_new(subject->firmware);
     profile->tree = call_tree_new();
-    profile->stretches = stretches_in_window(subject->store, subject->window,
-                                             options ? options->ticks_per_second : 0, error);
-    if (!profile->stretches)
-        return NULL;
+    profile->stretches = g_array_new(false, false, sizeof(struct stretch));
+    for (const struct subject *part = subject; part; part = part->next) {
+        g_autoptr(GArray) stretches = stretches_in_window(
+            part->store, part->window, options ? options->ticks_per_second : 0, error);
+        if (!stretches)
+            return NULL;
+        g_array_append_vals(profile->stretches, stretches->data, stretches->len);
+    }
     for (unsigned i = 0; i < profile->stretches->len; i++) {
         struct tick_rate rate = g_array_index(profile->stretches, struct stretch, i).rate;
         profile->lacks_rate |= rate.hertz == 0;
@@ -44,8 +47,7 @@ struct profile *profile_new(const struct subject *subject, const struct profile_
     }
     profile->in_ticks = profile->lacks_rate || (options && options->in_ticks);
     for (unsigned i = 0; i < profile->stretches->len; i++)
-        if (!add_stretch(profile, subject->store,
-                         &g_array_index(profile->stretches, struct stretch, i), error))
+        if (!add_stretch(profile, &g_array_index(profile->stretches, struct stretch, i), error))
             return NULL;
     return g_steal_pointer(&profile);
 }

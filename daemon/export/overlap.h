@@ -1,0 +1,14 @@
+/* Keeping one boot from being counted twice: a store, its copy and a second recorder all hold it.
+ */
+#ifndef DAEMON_EXPORT_OVERLAP_H
+#define DAEMON_EXPORT_OVERLAP_H
+
+#include "daemon/export/subject.h"
+
+/*
+ * Removes each span that lies within another of the same boot, and then each part that has none
+ * left, and adds to `notes`. Fails if two spans overlap and neither holds the other.
+ */
+bool overlap_remove(struct subject **subject, GPtrArray *notes, GError **error);
+
+#endif

@@ -1,5 +1,7 @@
 #include "daemon/times.h"
 
+#include <inttypes.h>
+
 #define LONGEST (36525.0 * G_TIME_SPAN_DAY)
 
 static int64_t unit_length(const char *name, size_t size)
@@ -79,4 +81,17 @@ bool frequency_parse_option(const char *option, const char *text, uint64_t *hert
 {
     return !text || frequency_parse(text, hertz) ||
            fail_usage(error, "%s takes a rate such as 64MHz or 32768, not '%s'", option, text);
+}
+
+char *elapsed_format(bool in_ticks, uint64_t time, bool at_least)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s "};
+    const char *mark = at_least ? ">" : "";
+    if (in_ticks)
+        return g_strdup_printf("%s%" PRIu64, mark, time);
+    double value = (double)time;
+    unsigned unit = 0;
+    for (; value >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        value /= 1000;
+    return g_strdup_printf("%s%.*f %s", mark, unit ? 2 : 0, value, units[unit]);
 }

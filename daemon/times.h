@@ -22,4 +22,7 @@ bool frequency_parse(const char *text, uint64_t *hertz);
 /* As frequency_parse(), for a value of `option`. NULL text leaves the value as it is. */
 bool frequency_parse_option(const char *option, const char *text, uint64_t *hertz, GError **error);
 
+/* Nanoseconds as "1.25 ms", or a plain count of ticks; ">" marks a lower bound. */
+char *elapsed_format(bool in_ticks, uint64_t time, bool at_least);
+
 #endif

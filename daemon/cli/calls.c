@@ -7,28 +7,15 @@
 
 #define ROW_FORMAT "%10s %10s %11s %11s %11s  %s%s"
 
-static char *format_time(const struct profile *profile, uint64_t time, bool at_least)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s "};
-    const char *mark = at_least ? ">" : "";
-    if (profile->in_ticks)
-        return g_strdup_printf("%s%" PRIu64, mark, time);
-    double value = (double)time;
-    unsigned unit = 0;
-    for (; value >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        value /= 1000;
-    return g_strdup_printf("%s%.*f %s", mark, unit ? 2 : 0, value, units[unit]);
-}
-
 static void print_row(const struct profile *profile, const struct profile_row *row)
 {
     const uint64_t *figures = row->figures;
     enum scope_kind kind = scope_kind(row->scope);
     g_autofree char *calls = g_strdup_printf("%" PRIu64, figures[NODE_CALLS]);
     g_autofree char *iterations = g_strdup_printf("%.0" PRIu64, figures[NODE_ITERATIONS]);
-    g_autofree char *total = format_time(profile, row->total, row->at_least);
-    g_autofree char *self = format_time(profile, figures[NODE_SELF], row->at_least);
-    g_autofree char *worst = format_time(profile, figures[NODE_WORST], false);
+    g_autofree char *total = elapsed_format(profile->in_ticks, row->total, row->at_least);
+    g_autofree char *self = elapsed_format(profile->in_ticks, figures[NODE_SELF], row->at_least);
+    g_autofree char *worst = elapsed_format(profile->in_ticks, figures[NODE_WORST], false);
     g_autofree char *line = g_strdup_printf(ROW_FORMAT, calls, iterations, total, self,
                                             figures[NODE_WHOLE_CALLS] ? worst : "-",
                                             kind == SCOPE_SPAN        ? "span "
@@ -65,8 +52,10 @@ static bool run(struct invocation *invocation, GError **error)
         !frequency_parse_option("--clock", clock, &options.ticks_per_second, error))
         return false;
     options.in_ticks = ticks;
-    g_autoptr(Subject) subject = subject_open(invocation->store_path, &query, error);
+    g_autoptr(Progress) progress = progress_start("reading events");
+    g_autoptr(Subject) subject = subject_merge(invocation->store_paths, &query, error);
     g_autoptr(Profile) profile = subject ? profile_new(subject, &options, error) : NULL;
+    g_clear_pointer(&progress, progress_end);
     if (!profile || !profile_check(profile, error))
         return false;
     g_autoptr(json_t) table = json ? profile_json(profile) : NULL;
@@ -81,5 +70,6 @@ const struct command calls_command = {
     .name = "calls",
     .operands = "",
     .summary = "List the calls and times of each traced function and loop",
+    .merges_stores = true,
     .run = run,
 };

@@ -23,9 +23,14 @@ static const struct command *find_command(const char *name)
 /* `profd --store FILE log` is as natural as `profd log --store FILE`. */
 static size_t name_position(char **arguments)
 {
-    if (g_str_has_prefix(arguments[0], "--store="))
-        return 1;
-    return g_str_equal(arguments[0], "--store") && arguments[1] ? 2 : 0;
+    for (size_t at = 0;;) {
+        if (arguments[at] && g_str_has_prefix(arguments[at], "--store="))
+            at++;
+        else if (arguments[at] && g_str_equal(arguments[at], "--store") && arguments[at + 1])
+            at += 2;
+        else
+            return at;
+    }
 }
 
 bool command_dispatch(char **arguments, int *exit_status, GError **error)
@@ -58,7 +63,7 @@ bool command_dispatch(char **arguments, int *exit_status, GError **error)
     bool done = invocation.command->run(&invocation, error);
     *exit_status = invocation.exit_status;
     g_strfreev(invocation.operands);
-    g_free(invocation.store_path);
+    g_strfreev((char **)invocation.store_paths);
     return done || !*error;
 }
 
@@ -76,13 +81,28 @@ static bool check_operands(struct invocation *invocation, GError **error)
     return true;
 }
 
+static bool check_stores(struct invocation *invocation, GError **error)
+{
+    const char *usual = g_getenv("PROFD_STORE");
+    char *defaults[] = {usual && *usual ? (char *)usual : "profd.db", NULL};
+    if (!invocation->store_paths)
+        invocation->store_paths = (const char *const *)g_strdupv(defaults);
+    invocation->store_path = invocation->store_paths[0];
+    return !invocation->store_paths[1] || invocation->command->merges_stores ||
+           fail_usage(error, "`profd %s` takes one --store; run it once for each",
+                      invocation->command->name);
+}
+
 bool command_parse(struct invocation *invocation, const GOptionEntry *options, GError **error)
 {
     const struct command *command = invocation->command;
     gboolean help = false;
     const GOptionEntry common[] = {
-        {"store", 0, 0, G_OPTION_ARG_FILENAME, &invocation->store_path,
-         "The store (default: $PROFD_STORE, or profd.db)", "FILE"},
+        {"store", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &invocation->store_paths,
+         command->merges_stores
+             ? "The store (default: $PROFD_STORE, or profd.db); several are summed"
+             : "The store (default: $PROFD_STORE, or profd.db)",
+         "FILE"},
         {"help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &invocation->operands, NULL, NULL},
         G_OPTION_ENTRY_NULL,
@@ -109,10 +129,7 @@ bool command_parse(struct invocation *invocation, const GOptionEntry *options, G
         g_print("%s", text);
         return false;
     }
-    const char *usual = g_getenv("PROFD_STORE");
-    if (!invocation->store_path)
-        invocation->store_path = g_strdup(usual && *usual ? usual : "profd.db");
-    return check_operands(invocation, error);
+    return check_stores(invocation, error) && check_operands(invocation, error);
 }
 
 void command_print_line(const char *line)

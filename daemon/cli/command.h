@@ -15,8 +15,9 @@ struct invocation {
     char **arguments;
     /* Set by command_parse(): what is left after the options, and the value of --store. */
     char **operands;
-    char *store_path;
-    int exit_status; /* a command may set its own; with 0, its error decides */
+    const char *const *store_paths; /* several only if the command merges them */
+    const char *store_path;         /* the first */
+    int exit_status;                /* a command may set its own; with 0, its error decides */
 };
 
 struct command {
@@ -25,6 +26,7 @@ struct command {
     const char *summary;
     unsigned min_operands;
     unsigned max_operands;
+    bool merges_stores;
     bool (*run)(struct invocation *invocation, GError **error);
 };
 

@@ -121,9 +121,12 @@ static bool run_format(const struct invocation *invocation, const char *path,
         return false;
     if (!path || !*path)
         return fail_usage(error, "say where to write, with -o PATH");
+    g_autoptr(Progress) progress = progress_start("exporting");
     g_autoptr(Subject) subject = format->elf_suffices && query->elf_path
                                      ? subject_of_elf(query->elf_path, error)
-                                     : subject_open(invocation->store_path, query, error);
+                                     : subject_merge(invocation->store_paths, query, error);
+    if (subject)
+        subject->progress = progress;
     struct export_job job = {
         .subject = subject, .store_path = invocation->store_path, .path = path, .options = picked};
     return subject && export_run(format, job, error);
@@ -144,5 +147,6 @@ const struct command export_command = {
     .summary = "Write a recording in a format that other tools read",
     .min_operands = 1,
     .max_operands = 1,
+    .merges_stores = true,
     .run = run_export,
 };

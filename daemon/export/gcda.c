@@ -1,7 +1,6 @@
 #include "daemon/export/gcda.h"
 
 #include "daemon/bytes.h"
-#include "daemon/store/replay.h"
 
 #define GCDA_MAGIC 0x67636461u
 #define TAG_SUMMARY 0xa1000000u
@@ -33,31 +32,6 @@ static bool add_places(const struct subject *subject, const struct gcc_object *o
                             "with the flags from `profd flags`, and record again",
                             object->gcda_path);
             g_array_append_val(places, place);
-        }
-    }
-    return true;
-}
-
-/* Conditions and paths are bit sets among the counts, so their sums must be replaced by unions. */
-static bool unite_bit_sets(const struct subject *subject, const GArray *places, uint8_t *image,
-                           GError **error)
-{
-    const struct window *window = subject->window;
-    g_autoptr(Replay) replay = replay_new(subject->store, &window->firmware->layout);
-    for (unsigned i = 0; i < window->spans->len; i++) {
-        const struct span *span = &g_array_index(window->spans, struct span, i);
-        for (unsigned j = 0; j < places->len; j++) {
-            const struct place *place = &g_array_index(places, struct place, j);
-            if (place->kind == GCC_ARCS || place->size == 0)
-                continue;
-            if (span->since)
-                return fail(error, "this firmware keeps condition or path coverage as flags, which "
-                                   "cannot tell what ran after a point inside a boot; drop "
-                                   "--since, or reset the board there");
-            if (replay->number != span->until && !replay_seek(replay, span->until, error))
-                return false;
-            for (uint32_t at = place->offset; at < place->offset + place->size; at++)
-                image[at] = (i > 0 ? image[at] : 0) | replay->image[at];
         }
     }
     return true;
@@ -140,12 +114,12 @@ GPtrArray *gcda_build(const struct subject *subject, const GArray *objects, GErr
         if (!add_places(subject, &g_array_index(objects, struct gcc_object, i), places, error))
             return NULL;
     g_autofree uint8_t *image = subject_counts(subject, error);
-    if (!image || !unite_bit_sets(subject, places, image, error))
+    if (!image)
         return NULL;
     struct program program = {
         .image = image,
         .next = (const struct place *)places->data,
-        .runs = subject->window->spans->len,
+        .runs = subject_boots(subject),
         .largest_count = largest_count(places, image),
     };
     GPtrArray *files = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

@@ -11,7 +11,7 @@ static const char *const milestone_tracks[] = {
 };
 
 struct timeline {
-    struct perfetto_trace trace;
+    struct perfetto_trace *trace;
     struct placement *placements; /* one for each stretch */
     uint32_t tracks[G_N_ELEMENTS(milestone_tracks)];
     unsigned passed; /* stretches that began before the last milestone, which come in order */
@@ -21,7 +21,7 @@ struct timeline {
 static uint64_t place_milestone(struct timeline *timeline, int64_t boot, int64_t time_us,
                                 GError **error)
 {
-    const GArray *stretches = timeline->trace.profile->stretches;
+    const GArray *stretches = timeline->trace->profile->stretches;
     const struct placement *placements = timeline->placements;
     uint64_t time = (uint64_t)CLAMP(time_us, 0, CLOCK_MAX_US) * 1000;
     while (timeline->passed < stretches->len && placements[timeline->passed].time <= time)
@@ -32,7 +32,7 @@ static uint64_t place_milestone(struct timeline *timeline, int64_t boot, int64_t
     const struct placement *placement = &placements[timeline->passed - 1];
     struct clock_anchor at = {.time_us = time_us};
     if (stretch->boot != boot || !placement->placed ||
-        !clock_at_time(timeline->trace.store, stretch->stream, stretch->rate.hertz, &at, error))
+        !clock_at_time(timeline->trace->store, stretch->stream, stretch->rate.hertz, &at, error))
         return time;
     return placement_time(placement, at.ticks);
 }
@@ -40,11 +40,13 @@ static uint64_t place_milestone(struct timeline *timeline, int64_t boot, int64_t
 static void write_milestone(void *context, const struct milestone *milestone, GError **error)
 {
     struct timeline *timeline = context;
-    FILE *stream = timeline->trace.stream;
+    FILE *stream = timeline->trace->stream;
     uint32_t *track = &timeline->tracks[milestone->kind];
     if (*track == 0) {
-        *track = ++timeline->trace.tracks;
-        perfetto_track(stream, *track, 0, milestone_tracks[milestone->kind], false);
+        *track = ++timeline->trace->tracks;
+        g_autofree char *name =
+            g_strconcat(timeline->trace->board, milestone_tracks[milestone->kind], NULL);
+        perfetto_track(stream, *track, 0, name, false);
     }
     struct perfetto_label label = {.text = milestone->label};
     uint64_t time = place_milestone(timeline, milestone->boot, milestone->time_us, error);
@@ -55,23 +57,37 @@ static void write_milestone(void *context, const struct milestone *milestone, GE
         perfetto_instant(stream, *track, label, time);
 }
 
+static bool write_part(struct perfetto_trace *trace, const struct subject *part, GError **error)
+{
+    const GArray *stretches = trace->profile->stretches;
+    g_autofree struct placement *placements = g_new0(struct placement, stretches->len);
+    for (unsigned i = 0; i < stretches->len && !*error; i++)
+        perfetto_write_stretch(trace, &g_array_index(stretches, struct stretch, i), &placements[i],
+                               error);
+    struct timeline timeline = {.trace = trace, .placements = placements};
+    return !*error && timeline_visit(part->store, part->window, write_milestone, &timeline, error);
+}
+
 static bool write_perfetto(const struct export_job *job, GError **error)
 {
     g_autoptr(Profile) profile = export_profile(job, error);
     if (!profile || !profile_check(profile, error))
         return false;
-    const GArray *stretches = profile->stretches;
-    g_autofree struct placement *placements = g_new0(struct placement, stretches->len);
-    struct timeline timeline = {
-        .trace = {.stream = job->stream, .store = job->subject->store, .profile = profile},
-        .placements = placements};
+    struct perfetto_trace trace = {.stream = job->stream};
+    bool several = job->subject->next != NULL;
     perfetto_start(job->stream);
-    for (unsigned i = 0; i < stretches->len && !*error; i++)
-        perfetto_write_stretch(&timeline.trace, &g_array_index(stretches, struct stretch, i),
-                               &placements[i], error);
-    key_index_clear(&timeline.trace.names);
-    return !*error && timeline_visit(job->subject->store, job->subject->window, write_milestone,
-                                     &timeline, error);
+    for (const struct subject *part = job->subject; part && !*error; part = part->next) {
+        g_autoptr(Profile) own = several ? profile_of_part(profile, part, error) : NULL;
+        g_autofree char *board = board_of_store(store_path(part->store));
+        g_autofree char *prefix = g_strconcat(board, ": ", NULL);
+        trace.store = part->store;
+        trace.board = several ? prefix : "";
+        trace.profile = several ? own : profile;
+        if (trace.profile)
+            write_part(&trace, part, error);
+    }
+    key_index_clear(&trace.names);
+    return !*error;
 }
 
 const struct export_format perfetto_format = {

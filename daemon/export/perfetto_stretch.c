@@ -74,7 +74,8 @@ static void place(struct drawing *drawing, uint64_t ticks)
     *drawing->placement =
         (struct placement){true, ticks, (uint64_t)at.time_us * 1000,
                            stretch->rate.hertz > 0 ? 1e9 / stretch->rate.hertz : 1};
-    g_autofree char *name = describe_clock(stretch, at.error_us);
+    g_autofree char *clock = describe_clock(stretch, at.error_us);
+    g_autofree char *name = g_strconcat(trace->board, clock, NULL);
     drawing->group = ++trace->tracks;
     perfetto_group(trace->stream, drawing->group, name);
 }

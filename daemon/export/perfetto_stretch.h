@@ -8,6 +8,7 @@
 struct perfetto_trace {
     FILE *stream;
     struct store *store;
+    const char *board; /* what the names of its tracks start with; "" with one store */
     const struct profile *profile;
     uint32_t tracks;        /* numbers given out */
     struct key_index names; /* those that are written */

@@ -6,20 +6,12 @@
 static const struct export_option board_option = {"board", "NAME",
                                                   "The board's label (default: the store's name)"};
 
-static char *board_name(const struct export_job *job)
+static void set_board(const struct export_job *job, const struct subject *part,
+                      struct pprof_file *file)
 {
     const char *given = export_option(job, &board_option);
-    char *name = given ? g_strdup(given) : g_path_get_basename(job->store_path);
-    if (!given && g_str_has_suffix(name, ".db"))
-        name[strlen(name) - strlen(".db")] = '\0';
-    return name;
-}
-
-static struct pprof_file *start(const struct export_job *job, const struct pprof_value *values,
-                                unsigned count)
-{
-    g_autofree char *board = board_name(job);
-    return pprof_file_start(job->stream, job->subject->window, board, values, count);
+    g_autofree char *board = given ? g_strdup(given) : board_of_store(store_path(part->store));
+    pprof_file_set_board(file, board);
 }
 
 struct stack_writer {
@@ -40,28 +32,27 @@ static void add_stack(void *context, const struct profile_stack *stack)
     pprof_file_add(writer->file, frames, stack->depth, (uint64_t[]){stack->calls, stack->self});
 }
 
-static bool write_events(const struct export_job *job, const struct profile *profile)
+static bool write_events(const struct export_job *job, const struct profile *profile,
+                         GError **error)
 {
     struct pprof_value values[] = {{"calls", "count"}, {"cpu", "nanoseconds"}};
     if (profile->in_ticks)
         values[1] = (struct pprof_value){"ticks", "count"};
-    struct stack_writer writer = {start(job, values, G_N_ELEMENTS(values)), profile->names};
-    profile_stacks(profile, add_stack, &writer);
+    struct stack_writer writer = {
+        pprof_file_start(job->stream, job->subject->window, values, G_N_ELEMENTS(values)),
+        profile->names};
+    for (const struct subject *part = job->subject; part && !*error; part = part->next) {
+        g_autoptr(Profile) own = job->subject->next ? profile_of_part(profile, part, error) : NULL;
+        set_board(job, part, writer.file);
+        profile_stacks(own ? own : profile, add_stack, &writer);
+    }
     pprof_file_finish(writer.file);
-    return true;
+    return !*error;
 }
 
-static bool write_counts(const struct export_job *job, GError **error)
+/* Returns the number of functions that no counter tells of. */
+static unsigned add_calls(struct pprof_file *file, const struct counts *counts)
 {
-    const struct subject *subject = job->subject;
-    g_autoptr(Counts) counts =
-        counts_prove(subject->store, subject->window, subject->firmware, error);
-    if (!counts)
-        return false;
-    if (counts->functions->len == 0)
-        return fail(error, "the window holds no events, samples or counters; build the firmware "
-                           "with `profd flags`, or record it with --sample");
-    struct pprof_file *file = start(job, &(struct pprof_value){"calls", "count"}, 1);
     unsigned untold = 0;
     for (unsigned i = 0; i < counts->functions->len; i++) {
         const struct function_counts *entry =
@@ -73,13 +64,36 @@ static bool write_counts(const struct export_job *job, GError **error)
         if (!told || entry->calls == 0)
             continue;
         g_autofree char *name = demangle(function->name);
-        pprof_file_add(file, &(struct pprof_frame){.name = name, .symbol = function->name}, 1,
-                       &entry->calls);
+        struct pprof_frame frame = {name, function->name, function->file, function->line};
+        pprof_file_add(file, &frame, 1, &entry->calls);
+    }
+    return untold;
+}
+
+static bool write_counts(const struct export_job *job, GError **error)
+{
+    struct subject alone = subject_alone(job->subject);
+    g_autoptr(Counts) first = counts_of_subject(&alone, error);
+    if (!first)
+        return false;
+    if (first->functions->len == 0)
+        return fail(error, "the window holds no events, samples or counters; build the firmware "
+                           "with `profd flags`, or record it with --sample");
+    struct pprof_file *file =
+        pprof_file_start(job->stream, alone.window, &(struct pprof_value){"calls", "count"}, 1);
+    set_board(job, job->subject, file);
+    unsigned untold = add_calls(file, first);
+    for (const struct subject *part = job->subject->next; part && !*error; part = part->next) {
+        alone = subject_alone(part);
+        g_autoptr(Counts) counts = counts_by_model(&alone, first->model, error);
+        set_board(job, part, file);
+        unsigned untold_here = counts ? add_calls(file, counts) : 0;
+        untold = MAX(untold, untold_here);
     }
     pprof_file_finish(file);
     if (untold)
         g_printerr("profd: functions left out, as no counter tells their calls: %u\n", untold);
-    return true;
+    return !*error;
 }
 
 static bool write_pprof(const struct export_job *job, GError **error)
@@ -89,7 +103,7 @@ static bool write_pprof(const struct export_job *job, GError **error)
         return false;
     if (profile->stretches->len == 0)
         return write_counts(job, error);
-    return profile_check(profile, error) && write_events(job, profile);
+    return profile_check(profile, error) && write_events(job, profile, error);
 }
 
 const struct export_format pprof_format = {

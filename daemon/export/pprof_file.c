@@ -90,7 +90,7 @@ static Pprof__Label label(struct pprof_file *file, const char *key, const char *
     return made;
 }
 
-struct pprof_file *pprof_file_start(FILE *stream, const struct window *window, const char *board,
+struct pprof_file *pprof_file_start(FILE *stream, const struct window *window,
                                     const struct pprof_value *values, unsigned count)
 {
     struct pprof_file *file = g_new(struct pprof_file, 1);
@@ -103,10 +103,14 @@ struct pprof_file *pprof_file_start(FILE *stream, const struct window *window, c
                               ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
     g_assert(status == Z_OK);
     intern(file, "");
-    file->board = label(file, "board", board);
     file->firmware = label(file, "firmware", window->firmware->identity.name);
     write_header(file, window, values);
     return file;
+}
+
+void pprof_file_set_board(struct pprof_file *file, const char *board)
+{
+    file->board = label(file, "board", board);
 }
 
 static uint64_t locate(struct pprof_file *file, const struct pprof_frame *frame)

@@ -23,8 +23,11 @@ struct pprof_file;
 
 /* Each sample has `count` values, of which tools show the last, and the board and firmware as
  * labels. */
-struct pprof_file *pprof_file_start(FILE *stream, const struct window *window, const char *board,
+struct pprof_file *pprof_file_start(FILE *stream, const struct window *window,
                                     const struct pprof_value *values, unsigned count);
+
+/* For the samples that follow. */
+void pprof_file_set_board(struct pprof_file *file, const char *board);
 
 /* `frames` is outermost first. */
 void pprof_file_add(struct pprof_file *file, const struct pprof_frame *frames, unsigned depth,

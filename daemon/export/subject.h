@@ -41,6 +41,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
 /* Gives every part a reference to it. */
 void subject_set_firmware(struct subject *subject, struct firmware *firmware);
 
+/* One part with none after it. It borrows all that it holds, and is not freed. */
+static inline struct subject subject_alone(const struct subject *part)
+{
+    return (struct subject){
+        .store = part->store, .window = part->window, .firmware = part->firmware};
+}
+
 /* Of all parts. */
 unsigned subject_boots(const struct subject *subject);
 

@@ -17,14 +17,6 @@ void health_free(struct health *health)
     g_free(health);
 }
 
-char *board_of_store(const char *store_path)
-{
-    g_autofree char *name = g_path_get_basename(store_path);
-    if (g_str_has_suffix(name, ".db"))
-        name[strlen(name) - strlen(".db")] = '\0';
-    return printable(name);
-}
-
 /* Another user's socket refuses us, but is there only while its recorder is, or was killed. */
 static bool has_recorder(const char *store_path)
 {

@@ -28,9 +28,6 @@ struct health {
     int64_t snapshot_us; /* how long the newest took to read */
 };
 
-/* As `board` above. Free with g_free(). */
-char *board_of_store(const char *store_path);
-
 struct health *health_read(const char *store_path, GError **error);
 void health_free(struct health *health);
 typedef struct health Health;

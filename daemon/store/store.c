@@ -1,5 +1,6 @@
 #include "daemon/store/database.h"
 #include "daemon/store/schema.h"
+#include "daemon/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -98,6 +99,14 @@ void store_discard_if_unused(struct store *store)
 const char *store_path(const struct store *store)
 {
     return store->path;
+}
+
+char *board_of_store(const char *store_path)
+{
+    g_autofree char *name = g_path_get_basename(store_path);
+    if (g_str_has_suffix(name, ".db"))
+        name[strlen(name) - strlen(".db")] = '\0';
+    return printable(name);
 }
 
 bool store_is_writable(const struct store *store)

@@ -23,6 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 void store_discard_if_unused(struct store *store);
 
 const char *store_path(const struct store *store);
+/* A board's name: that of its store, with no folder and no ".db". Free with g_free(). */
+char *board_of_store(const char *store_path);
 bool store_is_writable(const struct store *store);
 
 struct firmware_record {

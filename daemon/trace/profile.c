@@ -31,10 +31,11 @@ struct profile *profile_new(const struct subject *subject, const struct profile_
     profile->handlers = handlers_find(subject->firmware);
     profile->names = names_new(subject->firmware);
     profile->tree = call_tree_new();
+    profile->stated_rate = options ? options->ticks_per_second : 0;
     profile->stretches = g_array_new(false, false, sizeof(struct stretch));
     for (const struct subject *part = subject; part; part = part->next) {
-        g_autoptr(GArray) stretches = stretches_in_window(
-            part->store, part->window, options ? options->ticks_per_second : 0, error);
+        g_autoptr(GArray) stretches =
+            stretches_in_window(part->store, part->window, profile->stated_rate, error);
         if (!stretches)
             return NULL;
         g_array_append_vals(profile->stretches, stretches->data, stretches->len);
@@ -50,6 +51,14 @@ struct profile *profile_new(const struct subject *subject, const struct profile_
         if (!add_stretch(profile, &g_array_index(profile->stretches, struct stretch, i), error))
             return NULL;
     return g_steal_pointer(&profile);
+}
+
+struct profile *profile_of_part(const struct profile *whole, const struct subject *part,
+                                GError **error)
+{
+    struct subject alone = subject_alone(part);
+    return profile_new(&alone, &(struct profile_options){whole->in_ticks, whole->stated_rate},
+                       error);
 }
 
 static void tell_losses(const struct call_tree *tree)

@@ -17,6 +17,7 @@ struct profile_options {
 struct profile {
     GArray *stretches; /* of struct stretch; empty if the window holds no events */
     GArray *handlers;
+    uint64_t stated_rate;
     struct names *names;
     struct call_tree *tree; /* its figures count the events and the losses */
     /* Times are nanoseconds, unless ticks were asked for or a stretch has no known rate. */
@@ -28,6 +29,9 @@ struct profile {
 /* `options` may be NULL. The subject must outlive the profile. */
 struct profile *profile_new(const struct subject *subject, const struct profile_options *options,
                             GError **error);
+/* One part of the subject that `whole` was made from, in the same unit. */
+struct profile *profile_of_part(const struct profile *whole, const struct subject *part,
+                                GError **error);
 void profile_free(struct profile *profile);
 typedef struct profile Profile;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)

@@ -19,6 +19,8 @@ typedef void probe_opener(const struct probe_request *request);
 probe_opener cmsis_dap_open;
 probe_opener dump_open;
 probe_opener openocd_open;
+probe_opener own_usb_open;
+probe_opener serial_open;
 probe_opener stlink_open;
 
 GError *probe_error_new(enum probe_error code, const char *format, ...) G_GNUC_PRINTF(2, 3);

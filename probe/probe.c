@@ -9,6 +9,8 @@ static const struct {
     {"stlink", "stlink[:SERIAL]", stlink_open},
     {"cmsis-dap", "cmsis-dap[:SERIAL]", cmsis_dap_open},
     {"openocd", "openocd[:HOST:PORT]", openocd_open},
+    {"usb", "usb[:VID:PID]", own_usb_open},
+    {"serial", "serial:DEVICE[@BAUD]", serial_open},
     {"dump", "dump:FILE@ADDRESS", dump_open},
 };
 

@@ -22,6 +22,7 @@ struct probe_options {
     unsigned access_port;
     unsigned clock_khz;                /* 0 for the probe's default */
     const char *const *openocd_config; /* the user's own files, for `openocd`; or NULL */
+    const char *debug_option; /* one in use that reaches beyond the agent's regions; or NULL */
 };
 
 struct probe;
@@ -68,6 +69,10 @@ struct probe {
     /* A RAM image holds this range and nothing else, and never changes. Size 0: a live target. */
     uint64_t image_address;
     uint64_t image_size;
+    /* The control block of an agent that serves this link, and only its own regions. Size 0: none.
+     */
+    uint32_t agent_address;
+    uint32_t agent_size;
 };
 
 /* `options` must outlive the probe. */

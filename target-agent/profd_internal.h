@@ -22,6 +22,9 @@ void profd_trace_poll(void);
     } object##_region __attribute__((section(".profd.regions"), used)) = {                         \
         (uint32_t)(kind) << PROFD_REGION_KIND_SHIFT | sizeof(object), &(object)}
 
+/* With PROFD_LINK: the start of profd_poll(). */
+void profd_link_poll(void);
+
 /* Puts a variable in the agent's own RAM, which is zeroed together with the counters. */
 #define PROFD_CLEARED(name) __attribute__((section(".bss.profd." name)))
 

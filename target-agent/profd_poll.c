@@ -93,6 +93,9 @@ static __attribute__((noinline)) PROFD_UNMEASURED void serve(void)
 
 PROFD_UNMEASURED void profd_poll(void)
 {
+#ifdef PROFD_LINK
+    profd_link_poll();
+#endif
     if (PACKS_COUNTERS && *profd_doorbell != state.answered)
         serve();
 #ifdef PROFD_TRACE

@@ -15,12 +15,12 @@ void agent_free(struct agent *agent)
 /* Near the end of RAM, the room for the largest block is not all there. */
 static size_t read_block(struct link *link, struct agent *agent, GError **error)
 {
-    if (link_read(link, agent->address, agent->bytes, BLOCK_MAX_SIZE, error))
-        return BLOCK_MAX_SIZE;
+    size_t most = link_probe(link)->agent_size ? link_probe(link)->agent_size : BLOCK_MAX_SIZE;
+    if (link_read(link, agent->address, agent->bytes, most, error))
+        return most;
     size_t size = 0;
     if (link_forgive_fault(error))
-        while (size < BLOCK_MAX_SIZE &&
-               link_read(link, agent->address + size, agent->bytes + size, 4, error))
+        while (size < most && link_read(link, agent->address + size, agent->bytes + size, 4, error))
             size += 4;
     link_forgive_fault(error);
     return size;

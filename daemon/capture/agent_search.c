@@ -72,6 +72,8 @@ struct agent *agent_search(struct link *link, struct pacer *pacer, struct vector
 {
     struct search search = {.link = link, .pacer = pacer, .vectors = vectors};
     const struct probe *probe = link_probe(link);
+    if (probe->agent_size)
+        return agent_at(link, probe->agent_address, error);
     uint64_t slack = MIN(-probe->image_address % 4, probe->image_size);
     bool done = link_is_image(link) ? scan(&search, probe->image_address + slack,
                                            probe->image_size - slack, true, error)

@@ -224,7 +224,8 @@ static bool find_timing(struct trace_ring *ring, const struct profd_trace_contro
     *timing = (struct record_timing){TIMING_UNKNOWN};
     if (end < ring->backlog || link_is_image(ring->control->link))
         return true;
-    if (fields->clock != PROFD_CLOCK_UNREADABLE)
+    /* The clock is a register, which an agent that serves the link does not read out. */
+    if (fields->clock != PROFD_CLOCK_UNREADABLE && !link_probe(ring->control->link)->agent_size)
         return read_clock(ring, fields->clock, timing, error);
     if (ring->visited_us && end > ring->written)
         *timing = (struct record_timing){TIMING_OF_LAST, 0, ring->visited_us, g_get_real_time()};

@@ -54,13 +54,21 @@ static bool check_elves(const struct plan_options *options, GError **error)
     return true;
 }
 
+static const char *debug_option(const struct plan_options *options)
+{
+    if (options->swo)
+        return "--swo";
+    return options->debug_in_sleep ? "--debug-in-sleep" : NULL;
+}
+
 static bool make_plan(struct plan_options *options, const char *store_path, GError **error)
 {
     options->plan = (struct plan){
         .probe = {.spec = options->spec,
                   .access_port = (unsigned)options->access_port,
                   .clock_khz = (unsigned)options->clock_khz,
-                  .openocd_config = (const char *const *)options->openocd_config},
+                  .openocd_config = (const char *const *)options->openocd_config,
+                  .debug_option = debug_option(options)},
         .store_path = store_path,
         .attach = {.elf_paths = (const char *const *)options->elf_paths,
                    .debug_in_sleep = options->debug_in_sleep},

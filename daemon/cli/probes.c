@@ -1,5 +1,5 @@
 #include "daemon/cli/commands.h"
-#include "probe/usb/survey.h"
+#include "probe/own/usb_family.h"
 
 static json_t *describe(const struct usb_probe *probe)
 {
@@ -12,6 +12,14 @@ static json_t *describe(const struct usb_probe *probe)
                      ready, "problem", ready ? NULL : problem->message);
 }
 
+static bool list_family(const struct usb_family *family, json_t *probes, GError **error)
+{
+    g_autoptr(usb_survey_t) survey = usb_survey_new(family, error);
+    for (unsigned i = 0; survey && i < survey->probes->len; i++)
+        json_array_append_new(probes, describe(survey->probes->pdata[i]));
+    return survey != NULL;
+}
+
 static const char *field(const json_t *probe, const char *name)
 {
     return json_string_value(json_object_get(probe, name));
@@ -21,7 +29,7 @@ static void print_table(const json_t *probes)
 {
     if (!json_array_size(probes)) {
         g_printerr("No ST-Link or CMSIS-DAP probe is plugged in. Other probes work through "
-                   "--probe openocd.\n");
+                   "--probe openocd, and a board's serial port through --probe serial:DEVICE.\n");
         return;
     }
     size_t index;
@@ -47,12 +55,9 @@ static bool run(struct invocation *invocation, GError **error)
     };
     if (!command_parse(invocation, options, error))
         return false;
-    g_autoptr(usb_survey_t) survey = usb_survey_new(NULL, error);
-    if (!survey)
-        return false;
     g_autoptr(json_t) probes = json_array();
-    for (unsigned i = 0; i < survey->probes->len; i++)
-        json_array_append_new(probes, describe(survey->probes->pdata[i]));
+    if (!list_family(NULL, probes, error) || !list_family(&own_usb_family, probes, error))
+        return false;
     if (as_json)
         command_print_json(probes);
     else

@@ -5,17 +5,12 @@ enum {
     DEFAULT_CLOCK_KHZ = 4000
 };
 
-static bool is_bulk(const struct libusb_endpoint_descriptor *endpoint, unsigned direction)
-{
-    return (endpoint->bmAttributes & LIBUSB_TRANSFER_TYPE_MASK) == LIBUSB_TRANSFER_TYPE_BULK &&
-           (endpoint->bEndpointAddress & LIBUSB_ENDPOINT_DIR_MASK) == direction;
-}
-
 static bool has_version_2_shape(const struct libusb_interface_descriptor *interface)
 {
     return interface->bInterfaceClass == LIBUSB_CLASS_VENDOR_SPEC &&
-           interface->bNumEndpoints >= 2 && is_bulk(&interface->endpoint[0], LIBUSB_ENDPOINT_OUT) &&
-           is_bulk(&interface->endpoint[1], LIBUSB_ENDPOINT_IN);
+           interface->bNumEndpoints >= 2 &&
+           usb_endpoint_is_bulk(&interface->endpoint[0], LIBUSB_ENDPOINT_OUT) &&
+           usb_endpoint_is_bulk(&interface->endpoint[1], LIBUSB_ENDPOINT_IN);
 }
 
 /* An interface that has the name is preferred to one that only has the shape. */
@@ -30,9 +25,8 @@ static bool find_interface(struct usb_probe *probe, bool *named)
             continue;
         const struct libusb_interface_descriptor *interface =
             configuration->interface[i].altsetting;
-        g_autofree char *suffix = g_strdup_printf(
-            ":%u.%u/interface", configuration->bConfigurationValue, interface->bInterfaceNumber);
-        g_autofree char *name = usb_probe_attribute(probe, suffix);
+        g_autofree char *name =
+            usb_interface_name(probe, configuration, interface->bInterfaceNumber);
         bool has_name = strstr(name, "CMSIS-DAP");
         *named |= has_name;
         if (has_version_2_shape(interface) &&

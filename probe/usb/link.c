@@ -127,6 +127,16 @@ const struct usb_probe *usb_link_probe(const struct usb_link *link)
     return link->handle ? link->probe : NULL;
 }
 
+uv_loop_t *usb_link_loop(const struct usb_link *link)
+{
+    return link->loop;
+}
+
+GError *usb_link_lost(const struct usb_link *link, const char *cause)
+{
+    return probe_error_new(PROBE_ERROR_LOST, "the %s %s", link->probe->model, cause);
+}
+
 struct exchange {
     struct usb_link *link;
     struct libusb_transfer *transfers[2]; /* NULL once over */
@@ -140,8 +150,7 @@ static void fail_exchange(struct exchange *exchange, const char *cause)
 {
     if (exchange->error)
         return;
-    exchange->error =
-        probe_error_new(PROBE_ERROR_LOST, "the %s %s", exchange->link->probe->model, cause);
+    exchange->error = usb_link_lost(exchange->link, cause);
     for (size_t i = 0; i < G_N_ELEMENTS(exchange->transfers); i++)
         if (exchange->transfers[i])
             libusb_cancel_transfer(exchange->transfers[i]);
@@ -154,7 +163,7 @@ static void end_exchange(void *context, const GError *unused)
     exchange->exchanged(exchange->context, exchange->received, exchange->error);
 }
 
-static const char *failure_of(const struct libusb_transfer *transfer)
+const char *usb_link_failure(struct usb_link *link, const struct libusb_transfer *transfer)
 {
     switch (transfer->status) {
     case LIBUSB_TRANSFER_COMPLETED:
@@ -165,6 +174,7 @@ static const char *failure_of(const struct libusb_transfer *transfer)
     case LIBUSB_TRANSFER_TIMED_OUT:
         return "does not answer; if that lasts, plug it in again";
     case LIBUSB_TRANSFER_STALL:
+        link->stalled_endpoint = transfer->endpoint;
         return "stalled a USB transfer";
     case LIBUSB_TRANSFER_NO_DEVICE:
         return "was unplugged";
@@ -182,13 +192,27 @@ static void transferred(struct libusb_transfer *transfer)
     exchange->transfers[second] = NULL;
     if (second)
         exchange->received = (size_t)transfer->actual_length;
-    if (transfer->status == LIBUSB_TRANSFER_STALL)
-        exchange->link->stalled_endpoint = transfer->endpoint;
-    const char *failure = failure_of(transfer);
+    const char *failure = usb_link_failure(exchange->link, transfer);
     if (failure)
         fail_exchange(exchange, failure);
     if (!exchange->transfers[!second])
         end_exchange(exchange, NULL);
+}
+
+struct libusb_transfer *usb_link_submit(struct usb_link *link, struct usb_part part,
+                                        unsigned limit_ms, libusb_transfer_cb_fn ended,
+                                        void *context, const char **refusal)
+{
+    struct libusb_transfer *transfer = libusb_alloc_transfer(0);
+    libusb_fill_bulk_transfer(transfer, link->handle, part.endpoint, part.bytes, (int)part.size,
+                              ended, context, limit_ms);
+    transfer->flags = LIBUSB_TRANSFER_FREE_TRANSFER;
+    int code = libusb_submit_transfer(transfer);
+    if (code == 0)
+        return transfer;
+    libusb_free_transfer(transfer);
+    *refusal = code == LIBUSB_ERROR_NO_DEVICE ? "was unplugged" : "refused a USB transfer";
+    return NULL;
 }
 
 static struct libusb_transfer *submit(struct exchange *exchange, struct usb_part part,
@@ -196,17 +220,12 @@ static struct libusb_transfer *submit(struct exchange *exchange, struct usb_part
 {
     if (!part.size || exchange->error)
         return NULL;
-    struct libusb_transfer *transfer = libusb_alloc_transfer(0);
-    libusb_fill_bulk_transfer(transfer, exchange->link->handle, part.endpoint, part.bytes,
-                              (int)part.size, transferred, exchange, limit_ms);
-    transfer->flags = LIBUSB_TRANSFER_FREE_TRANSFER;
-    int code = libusb_submit_transfer(transfer);
-    if (code == 0)
-        return transfer;
-    libusb_free_transfer(transfer);
-    fail_exchange(exchange,
-                  code == LIBUSB_ERROR_NO_DEVICE ? "was unplugged" : "refused a USB transfer");
-    return NULL;
+    const char *refusal = NULL;
+    struct libusb_transfer *transfer =
+        usb_link_submit(exchange->link, part, limit_ms, transferred, exchange, &refusal);
+    if (!transfer)
+        fail_exchange(exchange, refusal);
+    return transfer;
 }
 
 void usb_link_exchange(struct usb_link *link, struct usb_part first, struct usb_part second,

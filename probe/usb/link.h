@@ -28,6 +28,15 @@ typedef void usb_exchanged(void *context, size_t received, GError *error);
 void usb_link_exchange(struct usb_link *link, struct usb_part first, struct usb_part second,
                        unsigned limit_ms, usb_exchanged *exchanged, void *context);
 
+/* For other kinds of exchange. A transfer frees itself after `ended`; a limit of 0 is none. */
+struct libusb_transfer *usb_link_submit(struct usb_link *link, struct usb_part part,
+                                        unsigned limit_ms, libusb_transfer_cb_fn ended,
+                                        void *context, const char **refusal);
+/* NULL for a transfer that ended well. This and `refusal` are causes for usb_link_lost(). */
+const char *usb_link_failure(struct usb_link *link, const struct libusb_transfer *transfer);
+GError *usb_link_lost(const struct usb_link *link, const char *cause);
+uv_loop_t *usb_link_loop(const struct usb_link *link);
+
 /* Has usb_link_close() reset the USB device, which cures one that has stopped answering. */
 void usb_link_plan_reset(struct usb_link *link);
 /* No exchange may be under way. Frees the link. */

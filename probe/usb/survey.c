@@ -37,6 +37,20 @@ char *usb_probe_attribute(const struct usb_probe *probe, const char *suffix)
     return g_utf8_make_valid(text ? g_strchomp(text) : "", -1);
 }
 
+char *usb_interface_name(const struct usb_probe *probe,
+                         const struct libusb_config_descriptor *configuration, unsigned number)
+{
+    g_autofree char *suffix =
+        g_strdup_printf(":%u.%u/interface", configuration->bConfigurationValue, number);
+    return usb_probe_attribute(probe, suffix);
+}
+
+bool usb_endpoint_is_bulk(const struct libusb_endpoint_descriptor *endpoint, unsigned direction)
+{
+    return (endpoint->bmAttributes & LIBUSB_TRANSFER_TYPE_MASK) == LIBUSB_TRANSFER_TYPE_BULK &&
+           (endpoint->bEndpointAddress & LIBUSB_ENDPOINT_DIR_MASK) == direction;
+}
+
 /* Early ST-Links put 12 raw bytes where characters belong. Other tools show those in hex too. */
 static char *printable_serial(const gunichar2 *units, size_t count)
 {
@@ -84,8 +98,8 @@ static void consider(struct usb_survey *survey, libusb_device *device)
     const struct usb_family *const one[] = {survey->family, NULL};
     for (const struct usb_family *const *family = survey->family ? one : usb_debug_families;
          *family; family++) {
+        probe->family = *family;
         if ((*family)->recognise(probe)) {
-            probe->family = *family;
             probe->serial = read_serial(probe);
             g_ptr_array_add(survey->probes, probe);
             return;

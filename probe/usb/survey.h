@@ -70,5 +70,9 @@ bool usb_probe_check(const struct usb_probe *probe, GError **error);
  * none. `suffix` follows the device's folder in sysfs, as "/product" or ":1.0/interface" do.
  */
 char *usb_probe_attribute(const struct usb_probe *probe, const char *suffix);
+char *usb_interface_name(const struct usb_probe *probe,
+                         const struct libusb_config_descriptor *configuration, unsigned number);
+
+bool usb_endpoint_is_bulk(const struct libusb_endpoint_descriptor *endpoint, unsigned direction);
 
 #endif

@@ -1,8 +1,7 @@
 #include "tests/board/commands.h"
 
 #include "daemon/error.h"
-#include "tests/board/link/cmsis_dap.h"
-#include "tests/board/link/stlink.h"
+#include "tests/board/plugs.h"
 #include "tests/board/records.h"
 #include "tests/board/target/image.h"
 
@@ -11,16 +10,6 @@
 
 #define PATIENCE_CYCLES UINT64_C(2000000000)
 #define WALL_CLOCK_STEP_MS 10
-#define MOST_ARGUMENTS 3
-
-struct call {
-    struct rig *rig;
-    struct target *target;
-    char **words;                     /* the arguments */
-    uint64_t numbers[MOST_ARGUMENTS]; /* the values of those that are numbers, places or choices */
-    GString *answer;
-    GError **error;
-};
 
 static bool answer_number(struct call *call, uint64_t number)
 {
@@ -102,7 +91,7 @@ static int on_wall_clock(void *context)
 {
     struct rig *rig = context;
     link_follow_wall_clock(&rig->link);
-    usb_bus_poll(rig->bus);
+    plugs_poll(rig);
     return G_SOURCE_CONTINUE;
 }
 
@@ -240,28 +229,6 @@ static bool flash_beside(struct call *call)
     return image_flash(call->target, call->words[0], false, call->error);
 }
 
-static bool add_probe(struct call *call)
-{
-    struct usb_device device;
-    if (!stlink_new(call->words[0], call->words[1], &call->rig->link, &device) &&
-        !cmsis_dap_new(call->words[0], call->words[1], &call->rig->link, &device))
-        return fail(call->error, "there is no probe model %s", call->words[0]);
-    usb_bus_add(call->rig->bus, device);
-    return true;
-}
-
-static bool unplug(struct call *call)
-{
-    usb_bus_set_plugged(call->rig->bus, false);
-    return true;
-}
-
-static bool replug(struct call *call)
-{
-    usb_bus_set_plugged(call->rig->bus, true);
-    return true;
-}
-
 static bool arm_fault(struct call *call)
 {
     link_arm_fault(&call->rig->link, (enum fault)call->numbers[0], call->numbers[1],
@@ -368,9 +335,11 @@ static const struct command {
     {"power off|on", set_power},
     {"reflash FILE", reflash},
     {"flash-beside FILE", flash_beside},
-    {"add-probe MODEL SERIAL", add_probe},
-    {"unplug", unplug},
-    {"replug", replug},
+    {"add-probe MODEL SERIAL", plugs_add_probe},
+    {"add-serial FILE", plugs_add_serial},
+    {"noise N", plugs_set_noise},
+    {"unplug", plugs_unplug},
+    {"replug", plugs_replug},
     {"fail ap|wait|zeros|junk|short|stall|timeout N N", arm_fault},
     {"after-commands N COMMAND", after_commands},
     {"after-bytes N COMMAND", after_bytes},

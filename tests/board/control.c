@@ -1,5 +1,7 @@
 #include "tests/board/control.h"
 
+#include "tests/board/plugs.h"
+
 static void on_line(GObject *source, GAsyncResult *result, void *context)
 {
     GDataInputStream *lines = G_DATA_INPUT_STREAM(source);
@@ -12,7 +14,7 @@ static void on_line(GObject *source, GAsyncResult *result, void *context)
     g_autoptr(GString) answer = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
     bool done = commands_run(rig, line, answer, &error);
-    usb_bus_poll(rig->bus);
+    plugs_poll(rig);
     GIOStream *connection = g_object_get_data(source, "connection");
     g_output_stream_printf(g_io_stream_get_output_stream(connection), NULL, NULL, NULL, "%s %s\n",
                            done ? "ok" : "error", done ? answer->str : error->message);

@@ -37,8 +37,8 @@ static bool parse_options(struct options *options, char **arguments, GError **er
 {
     const GOptionEntry entries[] = {
         {"probe", 0, 0, G_OPTION_ARG_STRING, &options->probe,
-         "stlink-v2 (the default), stlink-v2-j24, stlink-v2-1, stlink-v3, cmsis-dap or "
-         "cmsis-dap-strict",
+         "stlink-v2 (the default), stlink-v2-j24, stlink-v2-1, stlink-v3, cmsis-dap, "
+         "cmsis-dap-strict, usb or usb-unnamed",
          "MODEL"},
         {"serial", 0, 0, G_OPTION_ARG_STRING, &options->serial, "The probe's serial number", "HEX"},
         {"pace", 0, 0, G_OPTION_ARG_STRING, &options->pace, "paused, linked or free (the default)",
@@ -128,6 +128,7 @@ static bool set_up(struct rig *rig, const struct options *options, GError **erro
     rig->link.memory_port = (unsigned)options->access_port;
     rig->link.run_command = run_trigger;
     rig->link.command_context = rig;
+    rig->own_port = own_port_new(&rig->link);
     rig->bus = usb_bus_new(&rig->link);
     if (!image_flash(rig->target, options->words[0], true, error))
         return false;
@@ -211,6 +212,8 @@ static bool run_board(const struct options *options, int *status, GError **error
     struct rig rig = {0};
     bool done = set_up(&rig, options, error) && serve(&rig, options, status, error);
     usb_bus_free(rig.bus);
+    g_clear_pointer(&rig.serial, own_serial_free);
+    own_port_free(rig.own_port);
     link_clear(&rig.link);
     target_free(rig.target);
     return done;

@@ -12,6 +12,11 @@
 #define TEST_PORT_CLOCK 0x400f0010U   /* load: the core's clock in Hz */
 #define TEST_PORT_TIMER 0x400f0014U   /* load: cycles since reset, as a vendor's timer counts */
 
+/* The board's own USB interface or UART, whichever the host uses. */
+#define OWN_PORT_WAITING 0x400f1000U /* load: the bytes that have arrived */
+#define OWN_PORT_ROOM 0x400f1004U    /* load: those that can be sent now */
+#define OWN_PORT_DATA 0x400f1008U    /* load: takes a byte; store: sends one, if there is room */
+
 #define TEST_PORT(address) (*(volatile uint32_t *)(address))
 
 #define test_rest() __asm__ volatile("str %0, [%0]" : : "l"(TEST_PORT_REST) : "memory")

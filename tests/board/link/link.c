@@ -59,7 +59,7 @@ static void tick(struct link *link, enum trigger_clock clock, unsigned step)
     }
 }
 
-static void spend(struct link *link, uint64_t nanoseconds)
+void link_spend(struct link *link, uint64_t nanoseconds)
 {
     uint64_t before = link->counters.nanoseconds;
     link->counters.nanoseconds += nanoseconds;
@@ -73,20 +73,20 @@ void link_begin_command(struct link *link, struct link_speed speed)
     link->counters.commands++;
     if (link->pace == PACE_FREE)
         link_follow_wall_clock(link);
-    spend(link, speed.latency_ns);
+    link_spend(link, speed.latency_ns);
 }
 
 void link_begin_read(struct link *link, struct link_speed speed, unsigned size)
 {
     tick(link, TRIGGER_BYTES, size);
     link->counters.bytes_read += size;
-    spend(link, (uint64_t)size * speed.byte_ns);
+    link_spend(link, (uint64_t)size * speed.byte_ns);
 }
 
 void link_begin_write(struct link *link, struct link_speed speed, uint32_t address, unsigned size)
 {
     link->counters.bytes_written += size;
-    spend(link, (uint64_t)size * speed.byte_ns);
+    link_spend(link, (uint64_t)size * speed.byte_ns);
     GArray *log = link->writes;
     if (log->len && link->last_writing_command == link->clocks[TRIGGER_COMMANDS]) {
         struct board_write *last = &g_array_index(log, struct board_write, log->len - 1);

@@ -74,6 +74,9 @@ void link_begin_command(struct link *link, struct link_speed speed);
 void link_begin_read(struct link *link, struct link_speed speed, unsigned size);
 void link_begin_write(struct link *link, struct link_speed speed, uint32_t address, unsigned size);
 
+/* Lets model time pass on the link. */
+void link_spend(struct link *link, uint64_t nanoseconds);
+
 void link_set_pace(struct link *link, enum pace pace);
 /* Call every few milliseconds while the pace is free. */
 void link_follow_wall_clock(struct link *link);

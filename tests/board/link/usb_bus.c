@@ -22,15 +22,20 @@ struct usb_bus {
     unsigned pluggings;
 };
 
+static void put_file(const char *folder, const char *name, const char *text)
+{
+    g_autofree char *file = g_build_filename(folder, name, NULL);
+    g_mkdir_with_parents(folder, 0700);
+    g_file_set_contents_full(file, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+}
+
 /* With its last device, umockdev would remove the folders that libusb needs in order to start. */
 static void keep_folders(const struct usb_bus *bus)
 {
     static const char *const folders[] = {"sys/bus/usb/devices", "dev/bus/usb/001"};
     for (unsigned i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *folder = g_build_filename(bus->root, folders[i], NULL);
-        g_autofree char *file = g_build_filename(folder, ".keep", NULL);
-        g_mkdir_with_parents(folder, 0700);
-        g_file_set_contents_full(file, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+        put_file(folder, ".keep", "");
     }
 }
 
@@ -75,12 +80,21 @@ static void add_to_sysfs(struct usb_bus *bus, struct usb_port *port, const char 
         g_error("umockdev: %s", error->message);
 }
 
+/* Programs read it from sysfs, which needs no permission and sends the device nothing. */
+static void name_interface(const struct usb_bus *bus, const struct usb_port *port)
+{
+    g_autofree char *folder =
+        g_strdup_printf("%s/sys/bus/usb/devices/1-%u:1.0", bus->root, port->number);
+    put_file(folder, "interface", port->device.identity.interface);
+}
+
 static void plug(struct usb_bus *bus, struct usb_port *port)
 {
     unsigned number = 2 + bus->pluggings++ % (LAST_DEVICE_NUMBER - 1);
     g_autofree char *node = g_strdup_printf("/dev/bus/usb/001/%03u", number);
     port->device.ops->reset(port->device.context, true);
     port->usbfs = usbfs_new(bus->root, node, &port->device, bus->link);
+    name_interface(bus, port);
     add_to_sysfs(bus, port, node, number);
 }
 

@@ -42,7 +42,7 @@ static void add_unreadable(struct check *check, GError **error)
     g_clear_error(error);
 }
 
-static void read_instrumentation(struct check *check)
+static void read_instrumentation(struct check *check, GError **layout_error)
 {
     const struct firmware *firmware = check->firmware;
     GError *error = NULL;
@@ -56,10 +56,9 @@ static void read_instrumentation(struct check *check)
         check->gcc = g_array_new(false, false, sizeof(struct gcc_object));
     add_unreadable(check, &error);
     if (check->has_agent)
-        published_layout(firmware, &check->layout, &error);
+        published_layout(firmware, &check->layout, layout_error);
     else
-        firmware_layout(firmware, &check->layout, &error);
-    add_unreadable(check, &error);
+        firmware_layout(firmware, &check->layout, layout_error);
 }
 
 static bool moves_half(const uint8_t *code, size_t size, uint32_t opcode, uint32_t half)
@@ -164,7 +163,8 @@ struct check *check_firmware(const struct firmware *firmware)
     check->firmware = firmware;
     check->findings = g_array_new(false, false, sizeof(struct finding));
     g_array_set_clear_func(check->findings, clear_finding);
-    read_instrumentation(check);
+    GError *layout_error = NULL;
+    read_instrumentation(check, &layout_error);
     if (is_stripped(check)) {
         check_add(check, SEVERITY_FAULT, "stripped",
                   "the ELF is stripped, so it cannot be checked and exports will lack names or "
@@ -172,11 +172,14 @@ struct check *check_firmware(const struct firmware *firmware)
     } else {
         check_memory(check);
         check_build(check);
-        check_instrumentation(check);
+        if (!layout_error)
+            check_instrumentation(check);
         g_autoptr(GArray) functions = functions_by_address(firmware);
         if (check->has_agent)
             check_agent(check, functions);
     }
+    /* Last, since an earlier finding may name its cause. */
+    add_unreadable(check, &layout_error);
     g_array_sort(check->findings, compare_findings);
     return check;
 }

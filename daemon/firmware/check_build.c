@@ -86,6 +86,10 @@ static void check_gcc_line(struct check *check, char **words, struct flags_seen 
 
 static void check_clang_line(struct check *check, char **words, struct flags_seen *seen)
 {
+    if (has(words, "-forder-file-instrumentation") && !is_optimised(words) && !has(words, "-Og"))
+        check_add(check, SEVERITY_FAULT, "order-not-optimised",
+                  "clang ignores -forder-file-instrumentation at -O0, so those functions will be "
+                  "missing from the order; optimise as the final build does");
     bool ir = has(words, "-fprofile-generate"), front_end = has(words, "-fprofile-instr-generate");
     if (!check->llvm || (!ir && !front_end))
         return;
@@ -116,7 +120,7 @@ static void check_lines(struct check *check, const char *section_name, struct fl
         return;
     const char *line = (const char *)section->bytes, *end = line + section->size;
     for (const char *zero; (zero = memchr(line, 0, (size_t)(end - line))); line = zero + 1) {
-        if (!strstr(line, " -fprofile-"))
+        if (!strstr(line, " -fprofile-") && !strstr(line, " -forder-"))
             continue;
         g_auto(GStrv) words = g_strsplit(line, " ", -1);
         if (g_str_has_prefix(line, "GNU C"))

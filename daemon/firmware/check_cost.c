@@ -5,9 +5,9 @@
 
 #include <elf.h>
 
-/* The block's header and the build ID, which vouch for a read. */
-#define CONFIRMING_READS 2u
-#define CONFIRMING_BYTES (sizeof(struct profd_block) + 20u)
+/* The block's header, the build ID, VTOR and the vectors show that the same boot still runs. */
+#define CONFIRMING_READS 4u
+#define CONFIRMING_BYTES (sizeof(struct profd_block) + 20u + 4u + 8u)
 
 const struct link_model link_models[] = {
     {"ST-Link V2", 1e-3, 18.7e-6},

@@ -186,12 +186,14 @@ static void check_agent_covers(struct check *check)
     }
     if (!check->llvm)
         return;
-    check_published(check, check->llvm->counters.address, check->llvm->counters.size,
-                    "remove __llvm_prf_cnts from the linker script, and " PLACEMENT_CURE);
-    if (check->llvm->counter_size == 1 && layout_find(&check->layout, PROFD_REGION_LLVM_COUNTERS))
+    const struct symbol *cleared_as_flags = FIND_ANY(check, "profd_llvm_bytes");
+    if (check->llvm->counter_size == 1 && cleared_as_flags && !cleared_as_flags->address)
         check_add(check, SEVERITY_FATAL, "mixed-counter-sizes",
                   "single-byte counters lie among eight-byte ones, so they are cleared to zero and "
                   "all read as hit; compile every file with the same `profd flags`");
+    else
+        check_published(check, check->llvm->counters.address, check->llvm->counters.size,
+                        "remove __llvm_prf_cnts from the linker script, and " PLACEMENT_CURE);
 }
 
 void check_memory(struct check *check)

@@ -25,6 +25,16 @@ static inline void append_le(GByteArray *array, uint64_t value, unsigned size)
     g_byte_array_append(array, (const uint8_t *)&value, size);
 }
 
+static inline void append_uleb(GByteArray *out, uint64_t value)
+{
+    uint8_t bytes[10];
+    unsigned size = 0;
+    for (; value >= 0x80; value >>= 7)
+        bytes[size++] = (uint8_t)(value | 0x80);
+    bytes[size++] = (uint8_t)value;
+    g_byte_array_append(out, bytes, size);
+}
+
 /* Advances `*at`. False if the number runs past `end`, or past 10 bytes. */
 static inline bool take_uleb(const uint8_t **at, const uint8_t *end, uint64_t *value)
 {

@@ -4,6 +4,7 @@
 #include "daemon/capture/errors.h"
 #include "daemon/capture/mailbox.h"
 #include "daemon/capture/plain_read.h"
+#include "daemon/capture/sampler.h"
 #include "daemon/capture/second_reads.h"
 #include "daemon/capture/sleep.h"
 #include "daemon/capture/tracer.h"
@@ -32,7 +33,8 @@ struct recorder {
     struct boot_writer *writer;
     struct mailbox *mailbox; /* NULL unless the firmware has profd_poll() */
     struct second_reads *second_reads;
-    struct tracer *tracer; /* NULL unless it is traced, and until its first snapshot */
+    struct tracer *tracer;   /* NULL unless it is traced, and until its first snapshot */
+    struct sampler *sampler; /* NULL without --sample */
 
     bool counters_fell; /* with no token: the next attachment is to a new boot */
     uint64_t still;     /* snapshots in a row in which no counter moved */
@@ -69,6 +71,7 @@ struct recorder *recorder_new(struct link *link, struct pacer *pacer, struct sto
 static void detach(struct recorder *recorder)
 {
     g_clear_pointer(&recorder->tracer, tracer_free);
+    g_clear_pointer(&recorder->sampler, sampler_free);
     g_clear_pointer(&recorder->mailbox, mailbox_free);
     g_clear_pointer(&recorder->second_reads, second_reads_free);
     g_clear_pointer(&recorder->writer, boot_writer_free);
@@ -115,9 +118,13 @@ static bool attach(struct recorder *recorder, GError **error)
         return false;
     recorder->target = target;
     recorder->mailbox = mailbox_new(recorder->link, target, recorder->status);
-    if (target->layout.count == 0 && !target_is_traced(target))
+    unsigned rate = recorder->attach.sample_rate;
+    if (rate &&
+        !(recorder->sampler = sampler_new(recorder->link, target, rate, recorder->status, error)))
+        return false;
+    if (target->layout.count == 0 && !rate && !target_is_traced(target))
         return fail(error, "the firmware has no counters; compile it with the flags from "
-                           "`profd flags coverage --cc COMPILER`");
+                           "`profd flags coverage --cc COMPILER`, or add --sample 1000");
     recorder->firmware =
         store_add_firmware(recorder->store, &target->identity, &target->layout, error);
     if (!recorder->firmware ||
@@ -265,7 +272,8 @@ static int64_t store_snapshot(struct recorder *recorder, GError **error)
     int64_t number = store_gap(recorder, error)
                          ? boot_writer_append(recorder->writer, recorder->snapshot, error)
                          : 0;
-    if (number == 0)
+    if (number == 0 || !sampler_store(recorder->sampler, recorder->store,
+                                      boot_writer_boot(recorder->writer), number, error))
         return 0;
     /* Exports can do without the proofs, and the next snapshot reports a store that fails. */
     g_autoptr(GError) unsaved = NULL;
@@ -338,6 +346,11 @@ static int64_t take_snapshot(struct recorder *recorder, GError **error)
                 "the board resets faster than its counters can be read; check its watchdog and "
                 "its power");
     return 0;
+}
+
+void recorder_wait(struct recorder *recorder, int64_t deadline)
+{
+    sampler_wait(recorder->sampler, recorder->pacer, deadline);
 }
 
 void recorder_release(struct recorder *recorder, const char *cause)

@@ -31,6 +31,8 @@ int64_t recorder_drain_due(const struct recorder *recorder);
 bool recorder_drain(struct recorder *recorder);
 /* After a snapshot: one of trace_format.h's settings, for this boot and later ones. */
 bool recorder_set_trace(struct recorder *recorder, uint32_t setting, GError **error);
+/* As pacer_wait(), but takes PC samples meanwhile if the user asked for them. */
+void recorder_wait(struct recorder *recorder, int64_t deadline);
 
 /* Closes the probe until the next snapshot, and logs the gap. */
 void recorder_release(struct recorder *recorder, const char *cause);

@@ -183,7 +183,8 @@ static bool record(struct schedule *schedule, GError **error)
     struct pacer *pacer = schedule->capture->pacer;
     while (!is_complete(schedule)) {
         int64_t due = MIN(schedule->due, recorder_drain_due(schedule->recorder));
-        pacer_wait(pacer, schedule->borrower ? schedule->end : MIN(due, schedule->end));
+        recorder_wait(schedule->recorder,
+                      schedule->borrower ? schedule->end : MIN(due, schedule->end));
         if (!recorder_drain(schedule->recorder))
             schedule->due = g_get_monotonic_time();
         bool stopped = pacer_stopped(pacer);

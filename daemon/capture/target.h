@@ -20,7 +20,8 @@ struct target {
 struct attach_options {
     const char *const *elf_paths; /* may be NULL; read anew each time, to follow a rebuild */
     bool debug_in_sleep;
-    bool elf_may_differ; /* take an agent that none of the ELFs describes */
+    unsigned sample_rate; /* PC samples a second, or 0; for the recorder */
+    bool elf_may_differ;  /* take an agent that none of the ELFs describes */
 };
 
 /* Finds what the board runs. Writes nothing, unless `debug_in_sleep`. */

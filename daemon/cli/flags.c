@@ -87,9 +87,10 @@ static const struct rule {
     /* These are -pg. For bare metal clang's driver drops that, and GCC's would link -lc_p. */
     {ARCS, CLANG, .compile = "-Xclang -pg -meabi gnu"},
     {ARCS, GCC, .compile = "-fprofile"},
-    /* A tail call would name the wrong caller, and gprof cannot see GCC's partial copies. */
+    /* A tail call would name the wrong caller, and gprof cannot see GCC's copies of functions. */
     {GPROF, CLANG, .compile = "-fno-optimize-sibling-calls"},
-    {GPROF, GCC, .compile = "-fno-optimize-sibling-calls -fno-ipa-sra -fno-partial-inlining"},
+    {GPROF, GCC,
+     .compile = "-fno-optimize-sibling-calls -fno-ipa-cp -fno-ipa-sra -fno-partial-inlining"},
 
     /* An interrupted increment would write back an old value. */
     {COUNTING, CLANG, .compile = "-fprofile-update=atomic"},

@@ -1,5 +1,6 @@
 #include "daemon/cli/plan.h"
 
+#include "daemon/capture/sampler.h"
 #include "daemon/firmware/check.h"
 #include "daemon/times.h"
 
@@ -14,6 +15,7 @@ void plan_options_clear(struct plan_options *options)
     g_free(options->trace);
     g_free(options->trace_clock);
     g_free(options->swo);
+    g_free(options->sample);
 }
 
 static bool check_options(const struct plan_options *options, GError **error)
@@ -24,6 +26,17 @@ static bool check_options(const struct plan_options *options, GError **error)
         return fail_usage(error, "--access-port takes a number from 0 to %d", MAX_ACCESS_PORT);
     if (options->clock_khz < 0)
         return fail_usage(error, "--clock takes a frequency in kHz");
+    return true;
+}
+
+static bool parse_rate(const char *text, unsigned *rate, GError **error)
+{
+    uint64_t number = 0;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 1, SAMPLER_MAX_RATE, &number, NULL))
+        return fail_usage(error,
+                          "--sample takes a number of samples a second from 1 to %d, not '%s'",
+                          SAMPLER_MAX_RATE, text);
+    *rate = (unsigned)number;
     return true;
 }
 
@@ -79,6 +92,7 @@ static bool make_plan(struct plan_options *options, const char *store_path, GErr
            duration_parse_option("--every", options->every, &options->plan.interval_us, error) &&
            trace_plan_parse(options->trace, options->trace_clock, options->swo,
                             &options->plan.trace, error) &&
+           parse_rate(options->sample, &options->plan.attach.sample_rate, error) &&
            check_elves(options, error);
 }
 
@@ -92,6 +106,8 @@ bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
          "The firmware; may be repeated, or left until the export", "FILE"},
         {"every", 0, 0, G_OPTION_ARG_STRING, &options->every,
          "The time between snapshots (default: 1s)", "DURATION"},
+        {"sample", 0, 0, G_OPTION_ARG_STRING, &options->sample,
+         "Sample the PC this often a second; sets DEMCR.TRCENA", "HZ"},
         {"wait", 0, 0, G_OPTION_ARG_NONE, &options->wait,
          "Wait for a probe or firmware that is not there yet", NULL},
         {"debug-in-sleep", 0, 0, G_OPTION_ARG_NONE, &options->debug_in_sleep,

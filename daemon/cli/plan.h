@@ -17,6 +17,7 @@ struct plan_options {
     char *swo;
     int access_port;
     int clock_khz;
+    char *sample;
     gboolean wait;
     gboolean debug_in_sleep;
     gboolean ignore_faults;

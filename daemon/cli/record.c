@@ -21,6 +21,9 @@ static bool run(struct invocation *invocation, GError **error)
         return fail_usage(error, "--count takes a number from 1");
     if (count != NO_COUNT && duration)
         return fail_usage(error, "give --count or --for, not both");
+    if (count == 1 && options.sample)
+        return fail_usage(error,
+                          "samples are taken between snapshots; give --count 2 or more, or --for");
     options.plan.count = MAX(count, 0);
     return duration_parse_option("--for", duration, &options.plan.duration_us, error) &&
            session_run(&options.plan, NULL, error);

@@ -10,6 +10,8 @@ const struct export_format *const export_formats[] = {
     &profraw_format,
     &gcda_format,
     &lcov_format,
+    &order_format,
+    &gmon_format,
     &perfetto_format,
     &folded_format,
     &pprof_format,

@@ -40,6 +40,8 @@ struct export_format {
 extern const struct export_format profraw_format;
 extern const struct export_format gcda_format;
 extern const struct export_format lcov_format;
+extern const struct export_format order_format;
+extern const struct export_format gmon_format;
 extern const struct export_format perfetto_format;
 extern const struct export_format folded_format;
 extern const struct export_format pprof_format;

@@ -19,11 +19,14 @@ struct writer {
     GByteArray *file;
     unsigned pointer_size;
     uint32_t rate;
+    const struct firmware *firmware;
     const GArray *functions;
-    GArray *times;  /* by rising address */
-    unsigned next;  /* the first of `times` that is in no histogram yet */
-    double carry;   /* the part of a tick that rounding has left over */
-    double outside; /* seconds at addresses that no histogram covers */
+    bool keep_copies;
+    const struct symbol *hidden; /* a function that had to be left out, or NULL */
+    GArray *times;               /* by rising address */
+    unsigned next;               /* the first of `times` that is in no histogram yet */
+    double carry;                /* the part of a tick that rounding has left over */
+    double outside;              /* seconds at addresses that no histogram covers */
 };
 
 static int compare_times(const void *left, const void *right)
@@ -36,6 +39,41 @@ static int compare_sections(const void *left, const void *right)
 {
     const struct section *a = left, *b = right;
     return (a->address > b->address) - (a->address < b->address);
+}
+
+/*
+ * gprof skips local symbols such as f.part.0, and would credit the function before them. This moves
+ * an address in one to f itself. False if there is no f.
+ */
+static bool make_visible(struct writer *writer, uint64_t *address)
+{
+    const struct symbol *copy = function_at(writer->functions, *address);
+    if (writer->keep_copies || !copy || copy->binding != STB_LOCAL || !strpbrk(copy->name, ".$"))
+        return true;
+    g_autofree char *stem = g_strndup(copy->name, strcspn(copy->name, ".$"));
+    const struct symbol *original = firmware_find_symbol(writer->firmware, stem);
+    if (!original || original->type != STT_FUNC ||
+        (original->binding == STB_LOCAL && !g_str_equal(original->file, copy->file))) {
+        writer->hidden = copy;
+        return false;
+    }
+    *address = original->address;
+    return true;
+}
+
+/* Returns the seconds that are left out. */
+static double collect_times(struct writer *writer, const GArray *times)
+{
+    double left_out = 0;
+    for (unsigned i = 0; i < times->len; i++) {
+        struct gmon_time time = g_array_index(times, struct gmon_time, i);
+        if (make_visible(writer, &time.address))
+            g_array_append_val(writer->times, time);
+        else
+            left_out += time.seconds;
+    }
+    g_array_sort(writer->times, compare_times);
+    return left_out;
 }
 
 /* Takes as much from each of `ticks` as a bin holds. */
@@ -116,7 +154,10 @@ static void append_arcs(struct writer *writer, const GArray *arcs, uint64_t entr
     uint64_t rootless = 0;
     for (unsigned i = 0; i < arcs->len; i++) {
         struct arc arc = g_array_index(arcs, struct arc, i);
-        if (root && !function_at(writer->functions, arc.caller)) {
+        if (!make_visible(writer, &arc.callee))
+            continue;
+        if (root &&
+            (!function_at(writer->functions, arc.caller) || !make_visible(writer, &arc.caller))) {
             arc.caller = root->address;
             rootless += arc.count;
         }
@@ -147,16 +188,23 @@ void gmon_file_write(FILE *stream, const struct firmware *firmware, const struct
     static const uint8_t header[20] = {'g', 'm', 'o', 'n', 1};
     g_autoptr(GByteArray) file = g_byte_array_append(g_byte_array_new(), header, sizeof header);
     g_autoptr(GArray) functions = functions_by_address(firmware);
-    g_autoptr(GArray) times = g_array_copy((GArray *)gmon->times);
-    g_array_sort(times, compare_times);
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(struct gmon_time));
     struct writer writer = {.file = file,
                             .pointer_size = firmware_pointer_size(firmware),
                             .rate = choose_rate(gmon),
+                            .firmware = firmware,
                             .functions = functions,
+                            .keep_copies = gmon->keep_copies,
                             .times = times};
+    double left_out = collect_times(&writer, gmon->times);
     append_histograms(&writer, firmware);
     append_arcs(&writer, gmon->arcs, firmware_entry(firmware));
     fwrite(file->data, 1, file->len, stream);
+    if (writer.hidden)
+        g_printerr("profd: gprof cannot name the compiler's copies of functions, such as %s, so "
+                   "their calls and %.3f s are left out; to see them, export with --keep-copies, "
+                   "run `nm -n` on the ELF into a file, and give that to `gprof -S`\n",
+                   writer.hidden->name, left_out);
     if (writer.outside > 0)
         g_printerr("profd: %.3f s were spent outside the firmware's code, as in a boot ROM; gprof "
                    "cannot show them\n",

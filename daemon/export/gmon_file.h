@@ -23,6 +23,7 @@ struct gmon {
     const GArray *arcs;  /* of struct arc; may repeat a pair */
     const GArray *times; /* of struct gmon_time; may repeat an address */
     double rate;         /* ticks in a second; times are rounded to ticks, and keep their sum */
+    bool keep_copies;    /* for `gprof -S`, which sees functions such as f.part.0 */
 };
 
 /* Tells on stderr what gprof cannot show as it was. */

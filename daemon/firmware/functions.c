@@ -96,11 +96,17 @@ bool function_is_agent(const struct symbol *function)
     return g_str_has_prefix(function->file, "profd_");
 }
 
-char *demangle(const char *name)
+const char *name_without_file(const char *name)
 {
     const char *symbol = name + strlen(name);
     while (symbol > name && symbol[-1] != ':' && symbol[-1] != ';')
         symbol--;
+    return symbol;
+}
+
+char *demangle(const char *name)
+{
+    const char *symbol = name_without_file(name);
     /* Without the prefix, a C function named `f` would come out as the type `float`. */
     char *plain = g_str_has_prefix(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
     char *result = g_strdup_printf("%.*s%s", (int)(symbol - name), name, plain ? plain : symbol);

@@ -25,6 +25,9 @@ const struct symbol *function_of_event(const struct firmware *firmware, const GA
 /* Whether the function is part of the target agent. */
 bool function_is_agent(const struct symbol *function);
 
+/* The name in a clang profile without the "file:" or "file;" that a static function has. */
+const char *name_without_file(const char *name);
+
 /* C++ names are demangled, also after a "file:" or "file;"; others are copied. Free with g_free. */
 char *demangle(const char *name);
 

@@ -90,7 +90,9 @@ static uint8_t *new_word_kinds(const struct layout *layout)
     for (unsigned i = 0; i < layout->count; i++) {
         const struct region *region = &layout->regions[i];
         enum region_behaviour behaviour = region_behaviour(region->kind);
-        if (behaviour != REGION_COUNTS)
+        if (behaviour == REGION_ENTRIES)
+            memset(kinds + region->offset / 8, WORD_STAMP, region->size / 8);
+        else if (behaviour != REGION_COUNTS)
             memset(kinds + region->offset / 8,
                    behaviour == REGION_BITS_RISE ? WORD_BITS_RISE : WORD_BITS_FALL,
                    (region->size + 7) / 8);

@@ -1,5 +1,7 @@
 #include "daemon/store/changes.h"
 
+#include "daemon/bytes.h"
+
 #include <zstd.h>
 
 #define COMPRESSION_LEVEL 6
@@ -39,16 +41,6 @@ const uint8_t *changes_image(const struct changes *changes)
     return changes->image;
 }
 
-static void put_varint(GByteArray *out, uint64_t value)
-{
-    uint8_t bytes[MAX_VARINT];
-    unsigned size = 0;
-    for (; value >= 0x80; value >>= 7)
-        bytes[size++] = (uint8_t)(value | 0x80);
-    bytes[size++] = (uint8_t)value;
-    g_byte_array_append(out, bytes, size);
-}
-
 /* Appends a bitmap of the words that differ to `shape`, and their differences to `values`. */
 static void encode_words(GByteArray *shape, GByteArray *values, uint8_t *old, const uint8_t *new,
                          uint32_t size)
@@ -60,7 +52,7 @@ static void encode_words(GByteArray *shape, GByteArray *values, uint8_t *old, co
             if (difference == 0)
                 continue;
             changed |= (uint8_t)(1u << (at - group) / 8);
-            put_varint(values, difference);
+            append_uleb(values, difference);
         }
         g_byte_array_append(shape, &changed, 1);
     }
@@ -70,7 +62,7 @@ static void encode_words(GByteArray *shape, GByteArray *values, uint8_t *old, co
 static GBytes *compress(struct changes *changes, GByteArray *shape, const GByteArray *values)
 {
     GByteArray *plain = g_byte_array_new();
-    put_varint(plain, shape->len);
+    append_uleb(plain, shape->len);
     g_byte_array_append(plain, shape->data, shape->len);
     g_byte_array_append(plain, values->data, values->len);
 
@@ -98,9 +90,9 @@ GBytes *changes_encode(struct changes *changes, const struct snapshot *snapshot,
     for (unsigned i = 0; i < snapshot->reads->len; i++) {
         const struct snapshot_read *read = &g_array_index(snapshot->reads, struct snapshot_read, i);
         g_assert(read->size > 0 && read->offset + read->size <= changes->size);
-        put_varint(shape, read->offset / 8);
-        put_varint(shape, read->size / 8 * 2 + read->atomic);
-        put_varint(values, read->delay_us - delay_us);
+        append_uleb(shape, read->offset / 8);
+        append_uleb(shape, read->size / 8 * 2 + read->atomic);
+        append_uleb(values, read->delay_us - delay_us);
         delay_us = read->delay_us;
         encode_words(shape, values, changes->image + read->offset,
                      snapshot->bytes->data + read->position, read->size);

@@ -54,6 +54,14 @@ static const char *const statements[] = {
     " news BLOB NOT NULL,"
     " PRIMARY KEY (boot, snapshot)) STRICT",
 
+    "CREATE TABLE sample ("
+    " boot INTEGER NOT NULL REFERENCES boot ON DELETE CASCADE,"
+    " snapshot INTEGER NOT NULL,"
+    " duration_us INTEGER NOT NULL,"
+    " count INTEGER NOT NULL,"
+    " histogram BLOB NOT NULL,"
+    " PRIMARY KEY (boot, snapshot)) STRICT",
+
     "CREATE TABLE gap ("
     " id INTEGER PRIMARY KEY,"
     " after_snapshot INTEGER NOT NULL,"

@@ -1,0 +1,76 @@
+#include "daemon/store/samples.h"
+
+#include "daemon/bytes.h"
+#include "daemon/store/database.h"
+
+static int compare_addresses(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+bool store_add_samples(struct store *store, int64_t boot, int64_t snapshot, int64_t duration_us,
+                       GArray *addresses, GError **error)
+{
+    g_array_sort(addresses, compare_addresses);
+    const uint32_t *all = (const uint32_t *)addresses->data;
+    GByteArray *histogram = g_byte_array_new();
+    for (unsigned start = 0, end = 0; start < addresses->len; start = end) {
+        while (end < addresses->len && all[end] == all[start])
+            end++;
+        append_uleb(histogram, all[start] - (start > 0 ? all[start - 1] : 0));
+        append_uleb(histogram, end - start);
+    }
+    g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(histogram);
+    return query_run(store, NULL, error,
+                     "INSERT INTO sample (boot, snapshot, duration_us, count, histogram) "
+                     "VALUES (?, ?, ?, ?, ?)",
+                     "iiiib", boot, snapshot, duration_us, (int64_t)addresses->len, bytes);
+}
+
+/* `places` maps each address to its index in `sums`, plus one. */
+static bool add_row(Query *row, GArray *sums, GHashTable *places)
+{
+    int64_t duration_us = sqlite3_column_int64(row, 0), total = sqlite3_column_int64(row, 1);
+    const uint8_t *at = sqlite3_column_blob(row, 2);
+    if (duration_us < 0 || total <= 0 || !at)
+        return false;
+    const uint8_t *end = at + sqlite3_column_bytes(row, 2);
+    uint64_t address = 0, left = (uint64_t)total, step, count;
+    while (at < end) {
+        if (!take_uleb(&at, end, &step) || !take_uleb(&at, end, &count) ||
+            step > UINT32_MAX - address || count > left)
+            return false;
+        address += step;
+        left -= count;
+        unsigned place = GPOINTER_TO_UINT(g_hash_table_lookup(places, GUINT_TO_POINTER(address)));
+        if (place == 0) {
+            place = g_array_set_size(sums, sums->len + 1)->len;
+            g_hash_table_insert(places, GUINT_TO_POINTER(address), GUINT_TO_POINTER(place));
+        }
+        struct sampled_address *sum = &g_array_index(sums, struct sampled_address, place - 1);
+        sum->address = (uint32_t)address;
+        sum->samples += count;
+        sum->seconds += (double)count / (double)total * (double)duration_us / G_TIME_SPAN_SECOND;
+    }
+    return left == 0;
+}
+
+GArray *store_samples(struct store *store, const struct window *window, GError **error)
+{
+    g_autoptr(GArray) sums = g_array_new(false, true, sizeof(struct sampled_address));
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < window->spans->len && !*error; i++) {
+        const struct span *span = &g_array_index(window->spans, struct span, i);
+        g_autoptr(Query) query = query_start(store, error,
+                                             "SELECT duration_us, count, histogram FROM sample "
+                                             "WHERE boot = ? AND snapshot > ? AND snapshot <= ?",
+                                             "iii", span->boot, span->since, span->until);
+        while (!*error && query_next(query, error))
+            if (!add_row(query, sums, places))
+                store_damaged(store, "a row of PC samples", error);
+    }
+    G_STATIC_ASSERT(offsetof(struct sampled_address, address) == 0);
+    g_array_sort(sums, compare_addresses);
+    return *error ? NULL : g_steal_pointer(&sums);
+}

@@ -1,0 +1,23 @@
+/* PC samples. Each snapshot has those that were taken since the one before it. */
+#ifndef DAEMON_STORE_SAMPLES_H
+#define DAEMON_STORE_SAMPLES_H
+
+#include "daemon/store/window.h"
+
+/* What the core gives when it is halted, in secure code or, on some chips, asleep. */
+#define SAMPLE_NO_ADDRESS UINT32_MAX
+
+/* `addresses` holds a uint32_t for each sample of those `duration_us`, and gets sorted. */
+bool store_add_samples(struct store *store, int64_t boot, int64_t snapshot, int64_t duration_us,
+                       GArray *addresses, GError **error);
+
+struct sampled_address {
+    uint32_t address;
+    uint64_t samples;
+    double seconds; /* each sample stands for its share of the time in which it was taken */
+};
+
+/* Of struct sampled_address, by rising address; empty if nothing was sampled in the window. */
+GArray *store_samples(struct store *store, const struct window *window, GError **error);
+
+#endif

@@ -166,9 +166,6 @@ PROFD_SMALL void profd_trace_task(uint32_t task)
 
 #ifndef PROFD_FAST_HOOKS
 
-void __cyg_profile_func_enter(void *function, void *caller);
-void __cyg_profile_func_exit(void *function, void *caller);
-
 __attribute__((used)) PROFD_UNMEASURED void __cyg_profile_func_enter(void *function, void *caller)
 {
     (void)caller;

@@ -72,9 +72,14 @@ _Static_assert(__builtin_offsetof(struct profd_trace_control, head) == 28 &&
                    sizeof(struct profd_trace_control) == 28 + 20,
                "the hooks in assembly know this layout");
 
-#define PROFD_HOOK(name, symbol)                                                                   \
-    void name(void) __asm__(symbol);                                                               \
-    __attribute__((naked, used)) PROFD_UNMEASURED void name(void)
+/* With their true parameters, or link-time optimisation would warn of a mismatch. */
+void __cyg_profile_func_enter(void *function, void *caller);
+void __cyg_profile_func_exit(void *function, void *caller);
+#define PROFD_NAKED __attribute__((naked, used)) PROFD_UNMEASURED
+#define PROFD_FUNCTION_HOOK(name, second_type)                                                     \
+    PROFD_NAKED void name(__attribute__((unused)) void *function,                                  \
+                          __attribute__((unused)) second_type second)
+#define PROFD_SITE_HOOK PROFD_NAKED void profd_trace_site(__attribute__((unused)) uint32_t word)
 
 #define PROFD_ALSO_NAMED(symbol) ".global " symbol "\n.thumb_func\n" symbol ":\n"
 

@@ -130,17 +130,17 @@ PROFD_SMALL bool profd_trace_send(uint32_t word, uint32_t detail, bool lost)
 
 #if PROFD_TRACE_WIDTH == 32
 
-PROFD_HOOK(profd_hook_enter, "__cyg_profile_func_enter")
+PROFD_FUNCTION_HOOK(__cyg_profile_func_enter, void *)
 {
     __asm__(PROFD_ALSO_NAMED("profd_trace_enter") HOOK(STEP("add"), "", ""));
 }
 
-PROFD_HOOK(profd_hook_exit, "__cyg_profile_func_exit")
+PROFD_FUNCTION_HOOK(__cyg_profile_func_exit, void *)
 {
     __asm__(PROFD_ALSO_NAMED("profd_trace_exit") HOOK(STEP("sub"), EXIT, EXIT));
 }
 
-PROFD_HOOK(profd_hook_site, "profd_trace_site")
+PROFD_SITE_HOOK
 {
     __asm__(HOOK(CHECK, "", ""));
 }
@@ -152,27 +152,27 @@ PROFD_HOOK(profd_hook_site, "profd_trace_site")
 #define STEP_WITH_SITE(operation)                                                                  \
     CHECK "ldr r3, [r2]\n" operation " r3, r3, #0x10000\nstr r3, [r2]\nmvn r0, r1, lsr #3\n"
 
-PROFD_HOOK(profd_hook_enter, "__cyg_profile_func_enter")
+PROFD_FUNCTION_HOOK(__cyg_profile_func_enter, void *)
 {
     __asm__(HOOK(STEP("add"), MULTIPLY ENTER, NO_SITE));
 }
 
-PROFD_HOOK(profd_hook_exit, "__cyg_profile_func_exit")
+PROFD_FUNCTION_HOOK(__cyg_profile_func_exit, void *)
 {
     __asm__(HOOK(STEP("sub"), MULTIPLY EXIT, EXIT NO_SITE));
 }
 
-PROFD_HOOK(profd_hook_enter_site, "profd_trace_enter")
+PROFD_FUNCTION_HOOK(profd_trace_enter, const struct profd_site *)
 {
     __asm__(HOOK(STEP_WITH_SITE("add"), "", ""));
 }
 
-PROFD_HOOK(profd_hook_exit_site, "profd_trace_exit")
+PROFD_FUNCTION_HOOK(profd_trace_exit, const struct profd_site *)
 {
     __asm__(HOOK(STEP_WITH_SITE("sub"), EXIT, EXIT));
 }
 
-PROFD_HOOK(profd_hook_site, "profd_trace_site")
+PROFD_SITE_HOOK
 {
     __asm__(HOOK(CHECK, "mvn r1, r0, lsr #3\nbfi r1, r0, #0, #1\nmov r0, r1\n", ""));
 }

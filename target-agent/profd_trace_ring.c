@@ -72,18 +72,18 @@ PROFD_SMALL bool profd_trace_send(uint32_t word, uint32_t detail, bool lost)
     ".ltorg\n"
 /* clang-format on */
 
-PROFD_HOOK(profd_hook_enter, "__cyg_profile_func_enter")
+PROFD_FUNCTION_HOOK(__cyg_profile_func_enter, void *)
 {
     __asm__(PROFD_ALSO_NAMED("profd_trace_enter") HOOK("add r1, r1, #0x10001"));
 }
 
-PROFD_HOOK(profd_hook_exit, "__cyg_profile_func_exit")
+PROFD_FUNCTION_HOOK(__cyg_profile_func_exit, void *)
 {
     __asm__(PROFD_ALSO_NAMED("profd_trace_exit") "subs r0, #1\n" HOOK(
         "sub r1, r1, #0x10000\nadds r1, #1"));
 }
 
-PROFD_HOOK(profd_hook_site, "profd_trace_site")
+PROFD_SITE_HOOK
 {
     __asm__(HOOK("adds r1, #1"));
 }

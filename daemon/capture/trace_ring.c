@@ -221,7 +221,7 @@ static bool find_timing(struct trace_ring *ring, const struct profd_trace_contro
                         struct record_timing *timing, GError **error)
 {
     uint64_t end = ring->taken + ring->count;
-    *timing = (struct record_timing){TIMING_UNKNOWN};
+    *timing = (struct record_timing){.kind = TIMING_UNKNOWN};
     if (end < ring->backlog || link_is_image(ring->control->link))
         return true;
     /* The clock is a register, which an agent that serves the link does not read out. */

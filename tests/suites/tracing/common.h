@@ -32,7 +32,7 @@ GArray *stored_events(void);
 int64_t ask_store(const char *query);
 
 /* One word for each event. An end that does not match its begin is written with its name. */
-const char *render(const GArray *events, const char *elf);
+const char *render(const GArray *events, const char *path);
 const char *render_store(const char *elf);
 
 /* Asserts that the host wrote only to the agent's RAM, and neither halted nor reset. */

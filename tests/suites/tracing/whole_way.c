@@ -50,6 +50,18 @@ Test(whole_way, main_has_its_name_and_its_id_though_lld_wraps_it)
     cr_assert_geq(calls_of(rows, "main"), 0);
 }
 
+Test(whole_way, a_32_bit_register_with_link_time_optimisation)
+{
+    const char *elf = KNOWN_FIRMWARE(.mode = REGISTER_MODE("--width 32"), .compiler = ARM_GCC,
+                                     .compile_flags = WORDS("-flto"), .agent_flags = WORDS("-flto"),
+                                     .link_flags = WORDS("-flto", "-Werror"));
+    struct board *board = board_at_rest(elf, (struct board_options){0});
+    board_run_to_rest(board);
+    import_captures(board, elf, 32);
+    board_stop(board);
+    cr_assert_str_eq(render_store(elf), "main( " KNOWN_TREE);
+}
+
 #define PLANTED "planted( report{ sample=7 } report{ sample=61 } ) "
 
 Test(whole_way, marks_in_templates_share_their_sites)

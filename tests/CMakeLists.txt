@@ -21,3 +21,7 @@ endforeach()
 add_executable(probe-driver suites/probe/driver/main.c)
 target_link_libraries(probe-driver PRIVATE profd_host)
 add_dependencies(test_probe probe-driver)
+
+add_library(stepped-clock MODULE suites/survival/preload/clock.c)
+set_target_properties(stepped-clock PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+add_dependencies(test_survival stepped-clock)

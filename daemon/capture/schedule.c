@@ -3,6 +3,7 @@
 #include "daemon/capture/errors.h"
 #include "daemon/capture/recorder.h"
 #include "daemon/store/point.h"
+#include "daemon/store/prune.h"
 #include "daemon/store/writer.h"
 
 #include <inttypes.h>
@@ -22,9 +23,26 @@ struct schedule {
     int64_t due;
     int64_t taken;
     int64_t retry;
+    int64_t prune_above;      /* bytes; rises past the limit when that cannot be met */
     char *trouble;            /* the cause last told, while snapshots fail */
     struct request *borrower; /* who has the probe, or NULL */
 };
+
+/* Frees a tenth at a time, so that it is rare. */
+static void keep_to_size(struct schedule *schedule)
+{
+    struct store *store = schedule->capture->store;
+    int64_t limit = schedule->plan->max_size, size = 0, removed = 0;
+    g_autoptr(GError) error = NULL;
+    if (!limit || !store_size(store, &size, &error) || size <= MAX(limit, schedule->prune_above))
+        return;
+    if (store_prune_to_size(store, limit - limit / 10, &removed, &error) &&
+        store_size(store, &size, &error) && size > limit)
+        fail(&error, STORE_TOO_FULL);
+    if (error)
+        status_trouble(&schedule->status, error->message);
+    schedule->prune_above = error ? size + size / 10 : 0;
+}
 
 static int64_t take(struct schedule *schedule, bool thorough, GError **error)
 {
@@ -199,6 +217,7 @@ static bool record(struct schedule *schedule, GError **error)
             plan_next(schedule);
         else
             plan_retry(schedule, cause);
+        keep_to_size(schedule);
     }
     return true;
 }

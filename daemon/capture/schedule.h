@@ -20,6 +20,7 @@ struct plan {
     int64_t interval_us;
     int64_t count;       /* 0: no limit */
     int64_t duration_us; /* from the first snapshot; 0: no limit */
+    int64_t max_size;    /* of the store, in bytes; 0: no limit */
     bool wait;           /* for a probe or firmware that is not there at the start */
     char **command;      /* to record around, or NULL */
 };

@@ -1,6 +1,7 @@
 #include "daemon/cli/command.h"
 
 #include "daemon/cli/commands.h"
+#include "daemon/text.h"
 
 static void print_overview(void)
 {
@@ -134,9 +135,8 @@ bool command_parse(struct invocation *invocation, const GOptionEntry *options, G
 
 void command_print_line(const char *line)
 {
-    for (; *line; line++)
-        putchar(g_ascii_iscntrl(*line) ? '?' : *line);
-    putchar('\n');
+    g_autofree char *safe = printable(line);
+    puts(safe);
 }
 
 void command_print_json(const json_t *value)

@@ -15,6 +15,7 @@ const struct command *const commands[] = {
     &export_command,
     &import_command,
     &probes_command,
+    &prune_command,
     NULL,
 };
 // clang-format on

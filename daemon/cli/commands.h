@@ -12,6 +12,7 @@ extern const struct command import_command;
 extern const struct command init_command;
 extern const struct command log_command;
 extern const struct command mark_command;
+extern const struct command prune_command;
 extern const struct command record_command;
 extern const struct command run_command;
 extern const struct command trace_command;

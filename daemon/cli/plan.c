@@ -2,6 +2,7 @@
 
 #include "daemon/capture/sampler.h"
 #include "daemon/firmware/check.h"
+#include "daemon/sizes.h"
 #include "daemon/times.h"
 
 #define MAX_ACCESS_PORT 255
@@ -12,6 +13,7 @@ void plan_options_clear(struct plan_options *options)
     g_strfreev(options->elf_paths);
     g_strfreev(options->openocd_config);
     g_free(options->every);
+    g_free(options->max_size);
     g_free(options->trace);
     g_free(options->trace_clock);
     g_free(options->swo);
@@ -93,6 +95,7 @@ static bool make_plan(struct plan_options *options, const char *store_path, GErr
            trace_plan_parse(options->trace, options->trace_clock, options->swo,
                             &options->plan.trace, error) &&
            parse_rate(options->sample, &options->plan.attach.sample_rate, error) &&
+           size_parse_option("--max-size", options->max_size, &options->plan.max_size, error) &&
            check_elves(options, error);
 }
 
@@ -114,6 +117,8 @@ bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
          "Write an STM32's DBGMCU_CR, so that it can be read while it sleeps", NULL},
         {"ignore-faults", 0, 0, G_OPTION_ARG_NONE, &options->ignore_faults,
          "Record even if `profd check` finds a fatal fault", NULL},
+        {"max-size", 0, 0, G_OPTION_ARG_STRING, &options->max_size,
+         "Thin old history to keep the store below this (default: never)", "SIZE"},
         {"access-port", 0, 0, G_OPTION_ARG_INT, &options->access_port,
          "The debug access port of the core (default: 0)", "N"},
         {"clock", 0, 0, G_OPTION_ARG_INT, &options->clock_khz, "The highest SWD clock", "KHZ"},

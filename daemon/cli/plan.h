@@ -12,6 +12,7 @@ struct plan_options {
     char **elf_paths;
     char **openocd_config;
     char *every;
+    char *max_size;
     char *trace;
     char *trace_clock;
     char *swo;

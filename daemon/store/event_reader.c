@@ -94,12 +94,17 @@ static bool walk_chunks(struct store *store, const struct stretch *stretch, int6
     g_autofree struct event *events = g_new(struct event, CHUNK_MAX_EVENTS);
     g_autoptr(Query) query =
         query_start(store, error,
-                    "SELECT start_ticks, stacks, events FROM chunk "
+                    "SELECT start_ticks, stacks, events, position FROM chunk "
                     "WHERE stream = ? AND position BETWEEN ? AND ? ORDER BY position",
                     "iii", stretch->stream, first, last);
     int64_t position = first;
     walker_visit(walker, visitor, stretch->range);
     for (; query_next(query, error); position++) {
+        if (sqlite3_column_int64(query, 3) != position) {
+            fail(error, "old events of this window were pruned and only their sums remain; "
+                        "choose a later window with --since");
+            break;
+        }
         uint64_t start = (uint64_t)sqlite3_column_int64(query, 0);
         size_t count = 0;
         const void *stacks = sqlite3_column_blob(query, 1), *blob = sqlite3_column_blob(query, 2);

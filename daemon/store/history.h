@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 /*
- * An object of the arrays firmware, boots, snapshots, marks and gaps; docs/commands.md gives their
+ * An object of the arrays firmware, boots, snapshots, marks and gaps; docs/recording.md gives their
  * fields. `snapshots` holds only the newest `max_snapshots`.
  */
 json_t *store_history(struct store *store, int64_t max_snapshots, GError **error);

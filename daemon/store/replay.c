@@ -29,13 +29,15 @@ bool replay_seek(struct replay *replay, int64_t number, GError **error)
     if (!query_run(replay->store, &keyframe, error, "SELECT keyframe FROM snapshot WHERE id = ?",
                    "i", number))
         return false;
+    if (keyframe == 0)
+        return fail(error, "snapshot %" PRId64 " has just been pruned; try again", number);
     bool on_the_way = replay->number >= keyframe && replay->number < number;
     g_autoptr(Query) query = query_start(
         replay->store, error,
         "SELECT id, time_us, changes FROM snapshot WHERE id BETWEEN ? AND ? ORDER BY id", "ii",
         on_the_way ? replay->number + 1 : keyframe, number);
     replay->number = 0;
-    while (keyframe != 0 && query_next(query, error)) {
+    while (query_next(query, error)) {
         int64_t id = sqlite3_column_int64(query, 0);
         const void *blob = sqlite3_column_blob(query, 2);
         if (!changes_decode(replay->changes, blob, (size_t)sqlite3_column_bytes(query, 2),

@@ -3,10 +3,31 @@
 #include "daemon/bytes.h"
 #include "daemon/store/database.h"
 
+#define ROWS_OF_SPAN "FROM sample WHERE boot = ? AND snapshot > ? AND snapshot <= ?"
+
 static int compare_addresses(const void *left, const void *right)
 {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     return (a > b) - (a < b);
+}
+
+/* `sums` is of struct sampled_address, by rising address. */
+static bool write_row(struct store *store, int64_t boot, int64_t snapshot, int64_t duration_us,
+                      const GArray *sums, GError **error)
+{
+    GByteArray *histogram = g_byte_array_new();
+    uint64_t total = 0;
+    for (unsigned i = 0; i < sums->len; i++) {
+        const struct sampled_address *sum = &g_array_index(sums, struct sampled_address, i);
+        append_uleb(histogram, sum->address - (i > 0 ? sum[-1].address : 0));
+        append_uleb(histogram, sum->samples);
+        total += sum->samples;
+    }
+    g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(histogram);
+    return query_run(store, NULL, error,
+                     "INSERT INTO sample (boot, snapshot, duration_us, count, histogram) "
+                     "VALUES (?, ?, ?, ?, ?)",
+                     "iiiib", boot, snapshot, duration_us, (int64_t)total, bytes);
 }
 
 bool store_add_samples(struct store *store, int64_t boot, int64_t snapshot, int64_t duration_us,
@@ -14,18 +35,14 @@ bool store_add_samples(struct store *store, int64_t boot, int64_t snapshot, int6
 {
     g_array_sort(addresses, compare_addresses);
     const uint32_t *all = (const uint32_t *)addresses->data;
-    GByteArray *histogram = g_byte_array_new();
+    g_autoptr(GArray) sums = g_array_new(false, false, sizeof(struct sampled_address));
     for (unsigned start = 0, end = 0; start < addresses->len; start = end) {
         while (end < addresses->len && all[end] == all[start])
             end++;
-        append_uleb(histogram, all[start] - (start > 0 ? all[start - 1] : 0));
-        append_uleb(histogram, end - start);
+        struct sampled_address sum = {.address = all[start], .samples = end - start};
+        g_array_append_val(sums, sum);
     }
-    g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(histogram);
-    return query_run(store, NULL, error,
-                     "INSERT INTO sample (boot, snapshot, duration_us, count, histogram) "
-                     "VALUES (?, ?, ?, ?, ?)",
-                     "iiiib", boot, snapshot, duration_us, (int64_t)addresses->len, bytes);
+    return write_row(store, boot, snapshot, duration_us, sums, error);
 }
 
 /* `places` maps each address to its index in `sums`, plus one. */
@@ -62,10 +79,9 @@ GArray *store_samples(struct store *store, const struct window *window, GError *
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < window->spans->len && !*error; i++) {
         const struct span *span = &g_array_index(window->spans, struct span, i);
-        g_autoptr(Query) query = query_start(store, error,
-                                             "SELECT duration_us, count, histogram FROM sample "
-                                             "WHERE boot = ? AND snapshot > ? AND snapshot <= ?",
-                                             "iii", span->boot, span->since, span->until);
+        g_autoptr(Query) query =
+            query_start(store, error, "SELECT duration_us, count, histogram " ROWS_OF_SPAN, "iii",
+                        span->boot, span->since, span->until);
         while (!*error && query_next(query, error))
             if (!add_row(query, sums, places))
                 store_damaged(store, "a row of PC samples", error);
@@ -73,4 +89,19 @@ GArray *store_samples(struct store *store, const struct window *window, GError *
     G_STATIC_ASSERT(offsetof(struct sampled_address, address) == 0);
     g_array_sort(sums, compare_addresses);
     return *error ? NULL : g_steal_pointer(&sums);
+}
+
+bool store_merge_samples(struct store *store, const struct span *span, GError **error)
+{
+    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct span));
+    g_autoptr(GArray) sums =
+        store_samples(store, &(struct window){.spans = g_array_append_vals(spans, span, 1)}, error);
+    if (!sums || sums->len == 0)
+        return sums != NULL;
+    int64_t duration_us = 0;
+    return query_run(store, &duration_us, error, "SELECT sum(duration_us) " ROWS_OF_SPAN, "iii",
+                     span->boot, span->since, span->until) &&
+           query_run(store, NULL, error, "DELETE " ROWS_OF_SPAN, "iii", span->boot, span->since,
+                     span->until) &&
+           write_row(store, span->boot, span->until, duration_us, sums, error);
 }

@@ -20,4 +20,7 @@ struct sampled_address {
 /* Of struct sampled_address, by rising address; empty if nothing was sampled in the window. */
 GArray *store_samples(struct store *store, const struct window *window, GError **error);
 
+/* Makes one row of the span's, which must have no snapshot left inside it. */
+bool store_merge_samples(struct store *store, const struct span *span, GError **error);
+
 #endif

@@ -3,9 +3,6 @@
 #include "daemon/store/database.h"
 #include "daemon/store/replay.h"
 
-/* Bounds the work of reading any one snapshot back. */
-#define KEYFRAME_INTERVAL 128
-
 struct boot_writer {
     struct store *store;
     int64_t firmware;

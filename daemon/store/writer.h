@@ -5,6 +5,9 @@
 #include "daemon/store/snapshot.h"
 #include "daemon/store/store.h"
 
+/* Bounds the work of reading any one snapshot back. */
+#define KEYFRAME_INTERVAL 128
+
 /* Writes the snapshots of one boot. */
 struct boot_writer;
 

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(profd VERSION 0.1.0 LANGUAGES C)
 
 option(BUILD_TESTING "Build the tests and the virtual board" ON)
+option(PROFD_PLUGINS "Build a plugin for each compiler whose headers are there" ON)
 option(PROFD_STRICT "Treat warnings as errors and run under ASan and UBSan" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT PROFD_STRICT)
@@ -66,6 +67,10 @@ install(FILES systemd/profd@.service DESTINATION lib/systemd/system)
 install(FILES systemd/60-profd.rules DESTINATION lib/udev/rules.d)
 install(FILES systemd/profd.sysusers DESTINATION lib/sysusers.d RENAME profd.conf)
 install(FILES systemd/example.conf TYPE DOC)
+
+if(PROFD_PLUGINS)
+  add_subdirectory(target-agent/plugins)
+endif()
 
 if(BUILD_TESTING)
   enable_testing()

@@ -25,3 +25,7 @@ add_dependencies(test_probe probe-driver)
 add_library(stepped-clock MODULE suites/survival/preload/clock.c)
 set_target_properties(stepped-clock PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 add_dependencies(test_survival stepped-clock)
+
+if(PROFD_PLUGINS)
+  add_dependencies(test_plugins plugins)
+endif()

@@ -1,9 +1,9 @@
-# Writes OUTPUT, a C file that holds the agent: target-agent/ without its examples, include/profd/,
+# Writes OUTPUT, a C file that holds the agent: target-agent/ without examples and plugins, include/profd/,
 # and the parts of protocol/ that those include. Run from the top of the source tree.
 cmake_minimum_required(VERSION 3.25)
 
 file(GLOB_RECURSE pending RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} target-agent/* include/profd/*)
-list(FILTER pending EXCLUDE REGEX "^target-agent/examples/|/\\.|~$")
+list(FILTER pending EXCLUDE REGEX "^target-agent/(examples|plugins)/|/\\.|~$")
 
 while(pending)
   list(POP_FRONT pending source)

@@ -1,13 +1,9 @@
 /* profd flags: the compile and link flags for a mode. The CMake helper asks this command too. */
 #include "daemon/cli/commands.h"
+#include "daemon/cli/compiler.h"
 #include "daemon/cli/trace_flags.h"
 
 #include <gio/gio.h>
-
-enum family {
-    CLANG,
-    GCC,
-};
 
 static const struct family_facts {
     const char *name;
@@ -18,11 +14,6 @@ static const struct family_facts {
     /* clang comes first, because it defines __GNUC__ too. */
     [CLANG] = {"clang", "__clang_major__", 14, 22},
     [GCC] = {"GCC", "__GNUC__", 10, 15},
-};
-
-struct compiler {
-    enum family family;
-    unsigned version;
 };
 
 enum mode {
@@ -129,23 +120,14 @@ static bool find_mode(const char *name, enum mode *mode, GError **error)
     return fail_usage(error, "unknown mode '%s'; the modes are: %s", name, known->str);
 }
 
-/* `command` is a program's path, or else words as in make's CC, such as "ccache gcc". */
 static char *predefined_macros(const char *command, GError **error)
 {
-    g_autofree char *program = g_find_program_in_path(command);
-    g_autofree char *quoted = program ? g_shell_quote(program) : g_strdup(command);
-    g_autofree char *line = g_strconcat(quoted, " -dM -E -x c /dev/null", NULL);
-    g_autofree char *macros = NULL;
-    g_autofree char *complaint = NULL;
     g_autoptr(GError) cause = NULL;
-    int status = 0;
-    if (!g_spawn_command_line_sync(line, &macros, &complaint, &status, &cause) ||
-        !g_spawn_check_wait_status(status, &cause)) {
+    char *macros = compiler_ask(command, "-dM -E -x c /dev/null", &cause);
+    if (!macros)
         fail(error, "cannot ask '%s' for its version: %s; give --cc the firmware's C compiler",
-             command, complaint && *complaint ? g_strstrip(complaint) : cause->message);
-        return NULL;
-    }
-    return g_steal_pointer(&macros);
+             command, cause->message);
+    return macros;
 }
 
 static bool check_version(const struct compiler *compiler, GError **error)
@@ -259,7 +241,7 @@ static bool run_flags(struct invocation *invocation, GError **error)
         return false;
     if (!command || !*g_strstrip(command))
         return fail_usage(error, "the flags depend on the compiler; name it with --cc");
-    struct compiler compiler = {0};
+    struct compiler compiler = {.command = command};
     if (!identify(command, &compiler, error))
         return false;
     if (mcdc &&
@@ -273,7 +255,7 @@ static bool run_flags(struct invocation *invocation, GError **error)
     if (!(mode & TRACE) && trace_flags_given(&trace))
         return fail_usage(error, "an option of the mode trace was given; see `profd flags --help`");
     g_autoptr(GString) more = g_string_new(NULL);
-    if (mode & TRACE && !trace_flags_append(&trace, more, error))
+    if (mode & TRACE && !trace_flags_append(&trace, &compiler, more, error))
         return false;
     print_flags(mode, &compiler, arcs, more->str, link);
     return true;

@@ -13,6 +13,7 @@ void trace_flags_clear(struct trace_flags *flags)
     g_free(flags->ring);
     g_free(flags->clock);
     g_free(flags->start);
+    trace_choice_clear(&flags->choice);
 }
 
 GOptionEntry *trace_flags_entries(struct trace_flags *flags, const GOptionEntry *others)
@@ -31,8 +32,6 @@ GOptionEntry *trace_flags_entries(struct trace_flags *flags, const GOptionEntry 
          "trace: write 0 to the register after each event", NULL},
         {"start", 0, 0, G_OPTION_ARG_STRING, &flags->start,
          "trace: at boot: on (the default), off, or a limit on call depth", "SETTING"},
-        {"no-functions", 0, 0, G_OPTION_ARG_NONE, &flags->no_functions,
-         "trace: leave out -finstrument-functions", NULL},
         {"with-counters", 0, 0, G_OPTION_ARG_NONE, &flags->with_counters,
          "trace: profd_poll() also packs the counters of another mode", NULL},
     };
@@ -40,13 +39,15 @@ GOptionEntry *trace_flags_entries(struct trace_flags *flags, const GOptionEntry 
     for (; others->long_name; others++)
         g_array_append_vals(entries, others, 1);
     g_array_append_vals(entries, own, G_N_ELEMENTS(own));
+    trace_choice_add_entries(&flags->choice, entries);
     return (GOptionEntry *)g_array_free(entries, false);
 }
 
 bool trace_flags_given(const struct trace_flags *flags)
 {
     return flags->register_address || flags->width || flags->ring || flags->clock || flags->start ||
-           flags->itm || flags->separate || flags->no_functions || flags->with_counters;
+           flags->itm || flags->separate || flags->with_counters ||
+           trace_choice_given(&flags->choice);
 }
 
 static bool parse_address(const char *text, unsigned alignment, unsigned *address)
@@ -99,7 +100,8 @@ static bool append_ring(const char *ring, GString *line, GError **error)
     return true;
 }
 
-bool trace_flags_append(const struct trace_flags *flags, GString *line, GError **error)
+bool trace_flags_append(const struct trace_flags *flags, const struct compiler *compiler,
+                        GString *line, GError **error)
 {
     if (flags->itm && flags->register_address)
         return fail_usage(error, "give --itm or --register, not both");
@@ -113,8 +115,8 @@ bool trace_flags_append(const struct trace_flags *flags, GString *line, GError *
         return false;
 
     g_string_append(line, " -DPROFD_TRACE");
-    if (!flags->no_functions)
-        g_string_append(line, " -finstrument-functions");
+    if (!trace_choice_append(&flags->choice, compiler, line, error))
+        return false;
     if (flags->with_counters)
         g_string_append(line, " -DPROFD_TRACE_WITH_COUNTERS");
     if (flags->itm)

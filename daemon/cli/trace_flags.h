@@ -2,8 +2,7 @@
 #ifndef DAEMON_CLI_TRACE_FLAGS_H
 #define DAEMON_CLI_TRACE_FLAGS_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "daemon/cli/trace_choice.h"
 
 /* Start with it zeroed. */
 struct trace_flags {
@@ -14,8 +13,8 @@ struct trace_flags {
     char *start;
     gboolean itm;
     gboolean separate;
-    gboolean no_functions;
     gboolean with_counters;
+    struct trace_choice choice;
 };
 
 void trace_flags_clear(struct trace_flags *flags);
@@ -27,7 +26,8 @@ GOptionEntry *trace_flags_entries(struct trace_flags *flags, const GOptionEntry 
 
 bool trace_flags_given(const struct trace_flags *flags);
 
-/* Appends the compile flags, each after a space. Errors are of usage. */
-bool trace_flags_append(const struct trace_flags *flags, GString *line, GError **error);
+/* Appends the compile flags, each after a space. */
+bool trace_flags_append(const struct trace_flags *flags, const struct compiler *compiler,
+                        GString *line, GError **error);
 
 #endif

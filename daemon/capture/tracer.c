@@ -2,6 +2,7 @@
 
 #include "daemon/capture/trace_ring.h"
 #include "daemon/capture/trace_swo.h"
+#include "daemon/firmware/published.h"
 #include "daemon/store/event_writer.h"
 
 #include <inttypes.h>
@@ -35,14 +36,7 @@ struct tracer {
 
 static const struct block_region *find_control(const struct target *target)
 {
-    for (int kind = PROFD_REGION_TRACE_RING; target->agent && kind <= PROFD_REGION_TRACE_REGISTER;
-         kind++) {
-        const struct block_region *region =
-            block_find(&target->agent->block, (enum profd_region_kind)kind);
-        if (region && region->size >= sizeof(struct profd_trace_control))
-            return region;
-    }
-    return NULL;
+    return target->agent ? block_trace_control(&target->agent->block) : NULL;
 }
 
 bool target_is_traced(const struct target *target)

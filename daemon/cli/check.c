@@ -95,6 +95,9 @@ static void add_instrumentation(json_t *report, const struct check *check)
                  check->order_functions);
     if (arcs)
         add_kind(report, "call arcs", NULL, 0, "entries", arcs->size / 8, 0);
+    if (check->traces)
+        json_array_append_new(json_object_get(report, "instrumented"),
+                              json_pack("{ss}", "kind", "event tracing"));
 }
 
 static json_t *make_report(const struct check *check)

@@ -2,7 +2,7 @@
 
 #include "daemon/store/replay.h"
 
-bool boot_images_visit(const struct subject *subject, boot_visitor visit, void *context,
+static bool visit_part(const struct subject *subject, boot_visitor visit, void *context,
                        GError **error)
 {
     const struct layout *layout = &subject->window->firmware->layout;
@@ -16,5 +16,14 @@ bool boot_images_visit(const struct subject *subject, boot_visitor visit, void *
             !visit(context, span->since ? since->image : blank, until->image, error))
             return false;
     }
+    return true;
+}
+
+bool boot_images_visit(const struct subject *subject, boot_visitor visit, void *context,
+                       GError **error)
+{
+    for (const struct subject *part = subject; part; part = part->next)
+        if (!visit_part(part, visit, context, error))
+            return false;
     return true;
 }

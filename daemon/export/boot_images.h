@@ -8,7 +8,7 @@
 typedef bool (*boot_visitor)(void *context, const uint8_t *before, const uint8_t *after,
                              GError **error);
 
-/* The oldest boot first. */
+/* Store by store, and in each the oldest boot first. */
 bool boot_images_visit(const struct subject *subject, boot_visitor visit, void *context,
                        GError **error);
 

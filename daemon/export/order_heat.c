@@ -71,8 +71,7 @@ bool heat_from_counters(struct order_survey *survey, GError **error)
                        layout_find(layout, PROFD_REGION_GCC_COUNTERS);
     if (!survey->answered)
         return true;
-    g_autoptr(Counts) counts =
-        counts_prove(subject->store, subject->window, subject->firmware, error);
+    g_autoptr(Counts) counts = counts_of_subject(subject, error);
     if (!counts)
         return false;
     g_autoptr(SymbolIndex) index = symbol_index_new(subject->firmware);

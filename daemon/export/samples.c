@@ -35,12 +35,13 @@ static void sum_by_function(struct samples *samples)
 
 struct samples *subject_samples(const struct subject *subject, GError **error)
 {
-    GArray *addresses = store_samples(subject->store, subject->window, error);
-    if (!addresses)
-        return NULL;
+    g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(struct sampled_address));
+    for (const struct subject *part = subject; part; part = part->next)
+        if (!store_sum_samples(part->store, part->window, addresses, error))
+            return NULL;
     struct samples *samples = g_new(struct samples, 1);
     *samples = (struct samples){
-        .addresses = addresses,
+        .addresses = g_array_ref(addresses),
         .functions = g_array_new(false, false, sizeof(struct sampled_function)),
         .symbols = functions_by_address(subject->firmware),
     };

@@ -1,6 +1,7 @@
 #include "daemon/export/subject.h"
 
 #include "daemon/export/merge.h"
+#include "daemon/firmware/check.h"
 #include "daemon/proof/counts.h"
 
 void subject_free(struct subject *subject)
@@ -55,6 +56,11 @@ struct subject *subject_merge(const char *const *store_paths, const struct subje
     if (elf ? !merge_save_elf(subject, elf, error) : !(elf = merge_load_elf(subject, error)))
         return NULL;
     subject_set_firmware(subject, elf);
+    /* A recording without the ELF was never checked. */
+    g_autoptr(Check) check = query->elf_path ? check_firmware(elf) : NULL;
+    if (check && check_false_counts(check))
+        g_ptr_array_add(subject->notes, g_strconcat("do not trust this recording: ",
+                                                    check_false_counts(check), NULL));
     subject_tell(subject);
     return g_steal_pointer(&subject);
 }

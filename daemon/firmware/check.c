@@ -48,6 +48,7 @@ static void read_instrumentation(struct check *check, GError **layout_error)
     GError *error = NULL;
     uint64_t block;
     check->has_agent = published_block(firmware, &block);
+    check->traces = check->has_agent && published_traces(firmware);
     if (llvm_instrumented(firmware))
         check->llvm = llvm_profile_read(firmware, 0, &error);
     add_unreadable(check, &error);
@@ -139,8 +140,7 @@ static void check_instrumentation(struct check *check)
         check_add(check, SEVERITY_FAULT, "no-arcs",
                   "the agent has a table for call arcs, but no function reports to it; compile the "
                   "firmware too with the flags from `profd flags gprof`");
-    bool traces = firmware_section(check->firmware, ".profd.sites");
-    if (check->layout.count == 0 && check->findings->len == 0 && !traces)
+    if (check->layout.count == 0 && check->findings->len == 0 && !check->traces)
         check_add(check, SEVERITY_FAULT, FINDING_NOT_INSTRUMENTED,
                   "nothing is instrumented, so only `--sample HZ` can record it; for counts, "
                   "compile with the flags from `profd flags coverage --cc COMPILER`");
@@ -182,6 +182,16 @@ struct check *check_firmware(const struct firmware *firmware)
     add_unreadable(check, &layout_error);
     g_array_sort(check->findings, compare_findings);
     return check;
+}
+
+const char *check_false_counts(const struct check *check)
+{
+    for (unsigned i = 0; i < check->findings->len; i++) {
+        const struct finding *finding = &g_array_index(check->findings, struct finding, i);
+        if (finding->severity == SEVERITY_FATAL && g_str_has_prefix(finding->code, "counters-"))
+            return finding->message;
+    }
+    return NULL;
 }
 
 void check_free(struct check *check)

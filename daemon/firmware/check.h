@@ -23,6 +23,7 @@ struct finding {
 struct check {
     const struct firmware *firmware;
     bool has_agent;
+    bool traces;
     struct layout layout;      /* of a snapshot */
     struct llvm_profile *llvm; /* NULL if absent or unreadable */
     GArray *gcc;               /* of struct gcc_object; empty if absent or unreadable */
@@ -35,6 +36,9 @@ struct check *check_firmware(const struct firmware *firmware);
 void check_free(struct check *check);
 typedef struct check Check;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Check, check_free)
+
+/* The message of a fatal fault that has made recorded counts false, or NULL. */
+const char *check_false_counts(const struct check *check);
 
 /* In bytes. */
 struct cost {

@@ -1,6 +1,7 @@
 #include "daemon/firmware/published.h"
 
 #include "daemon/bytes.h"
+#include "profd/trace_format.h"
 
 /* Decodes the block that profd_init() makes of the table in flash. */
 static bool decode_table(const struct firmware *firmware, struct block *block)
@@ -50,4 +51,20 @@ bool published_layout(const struct firmware *firmware, struct layout *layout, GE
         return fail(error, "the agent's table of regions is missing or damaged; link with the "
                            "profd.ld that `profd init` writes");
     return layout_of_block(&block, layout, error);
+}
+
+const struct block_region *block_trace_control(const struct block *block)
+{
+    for (int kind = PROFD_REGION_TRACE_RING; kind <= PROFD_REGION_TRACE_REGISTER; kind++) {
+        const struct block_region *region = block_find(block, (enum profd_region_kind)kind);
+        if (region && region->size >= sizeof(struct profd_trace_control))
+            return region;
+    }
+    return NULL;
+}
+
+bool published_traces(const struct firmware *firmware)
+{
+    struct block block;
+    return decode_table(firmware, &block) && block_trace_control(&block);
 }

@@ -12,4 +12,8 @@ bool published_block(const struct firmware *firmware, uint64_t *address);
 bool layout_of_block(const struct block *block, struct layout *layout, GError **error);
 bool published_layout(const struct firmware *firmware, struct layout *layout, GError **error);
 
+/* The region that starts with a struct profd_trace_control, or NULL. */
+const struct block_region *block_trace_control(const struct block *block);
+bool published_traces(const struct firmware *firmware);
+
 #endif

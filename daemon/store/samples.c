@@ -62,21 +62,25 @@ static bool add_row(Query *row, GArray *sums, GHashTable *places)
         left -= count;
         unsigned place = GPOINTER_TO_UINT(g_hash_table_lookup(places, GUINT_TO_POINTER(address)));
         if (place == 0) {
-            place = g_array_set_size(sums, sums->len + 1)->len;
+            struct sampled_address fresh = {.address = (uint32_t)address};
+            place = g_array_append_val(sums, fresh)->len;
             g_hash_table_insert(places, GUINT_TO_POINTER(address), GUINT_TO_POINTER(place));
         }
         struct sampled_address *sum = &g_array_index(sums, struct sampled_address, place - 1);
-        sum->address = (uint32_t)address;
         sum->samples += count;
         sum->seconds += (double)count / (double)total * (double)duration_us / G_TIME_SPAN_SECOND;
     }
     return left == 0;
 }
 
-GArray *store_samples(struct store *store, const struct window *window, GError **error)
+bool store_sum_samples(struct store *store, const struct window *window, GArray *sums,
+                       GError **error)
 {
-    g_autoptr(GArray) sums = g_array_new(false, true, sizeof(struct sampled_address));
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < sums->len; i++)
+        g_hash_table_insert(
+            places, GUINT_TO_POINTER(g_array_index(sums, struct sampled_address, i).address),
+            GUINT_TO_POINTER(i + 1));
     for (unsigned i = 0; i < window->spans->len && !*error; i++) {
         const struct span *span = &g_array_index(window->spans, struct span, i);
         g_autoptr(Query) query =
@@ -88,7 +92,7 @@ GArray *store_samples(struct store *store, const struct window *window, GError *
     }
     G_STATIC_ASSERT(offsetof(struct sampled_address, address) == 0);
     g_array_sort(sums, compare_addresses);
-    return *error ? NULL : g_steal_pointer(&sums);
+    return !*error;
 }
 
 bool store_merge_samples(struct store *store, const struct span *span, GError **error)

@@ -17,8 +17,9 @@ struct sampled_address {
     double seconds; /* each sample stands for its share of the time in which it was taken */
 };
 
-/* Of struct sampled_address, by rising address; empty if nothing was sampled in the window. */
-GArray *store_samples(struct store *store, const struct window *window, GError **error);
+/* Adds the window's samples to `sums`, of struct sampled_address by rising address. */
+bool store_sum_samples(struct store *store, const struct window *window, GArray *sums,
+                       GError **error);
 
 /* Makes one row of the span's, which must have no snapshot left inside it. */
 bool store_merge_samples(struct store *store, const struct span *span, GError **error);

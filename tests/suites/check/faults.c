@@ -38,7 +38,8 @@ static const char *object(const char *compile, const char *name, const char *cod
 /* With no agent, and start-up code that knows only .data and .bss. */
 static const char *link_bare(const char *linker, const char *user_script, const char *objects)
 {
-    run_words(CLANG "-I " PROFD_SOURCE_DIR " -c " PROGRAMS "startup.c -o startup.o");
+    if (!g_file_test("startup.o", G_FILE_TEST_EXISTS))
+        run_words(CLANG "-I " PROFD_SOURCE_DIR " -c " PROGRAMS "startup.c -o startup.o");
     run_words(text("%s -T %s startup.o %s -o bare.elf", linker, user_script, objects));
     return "bare.elf";
 }

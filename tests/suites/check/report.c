@@ -21,7 +21,8 @@ static json_t *report_of(const char *elf)
 
 Test(report, every_mode_of_profd_flags_is_free_of_faults)
 {
-    for (const char *const *mode = WORDS("coverage", "pgo", "order", "gprof"); *mode; mode++) {
+    for (const char *const *mode = WORDS("coverage", "pgo", "order", "gprof", "trace"); *mode;
+         mode++) {
         cr_assert_str_empty(notes_of(FIRMWARE(KNOWN, .mode = *mode)), "%s", *mode);
         bool counts = g_str_equal(*mode, "coverage") || g_str_equal(*mode, "pgo");
         cr_assert_str_eq(notes_of(FIRMWARE(KNOWN, .mode = *mode, .compiler = ARM_GCC)),
@@ -118,4 +119,18 @@ Test(report, a_stripped_elf_is_told_once_and_records_for_the_full_one)
     assert_contains(run_ok(WORDS(PROFD, "export", "lcov", "--elf", elf, "-o", "-")),
                     "FNDA:100,classify");
     board_stop(board);
+}
+
+Test(report, an_elf_that_comes_only_at_export_is_checked_then)
+{
+    write_file("more.c", "int more(int n) { return n ? 1 : 2; }", -1);
+    run_ok(WORDS(ARM_GCC, "-mcpu=cortex-m4", "--coverage", "-c", "more.c"));
+    const char *elf =
+        FIRMWARE(KNOWN, .compiler = ARM_GCC, .link_flags = WORDS("more.o", "-Wl,--undefined=more"));
+    struct board *board = board_start(elf, (struct board_options){0});
+    board_run_to_rest(board);
+    run_ok(WORDS(PROFD, "--probe", "stlink", "--count", "1"));
+    board_stop(board);
+    assert_contains(run(WORDS(PROFD, "export", "gcda", "--elf", elf, "-o", "out")).err,
+                    "do not trust this recording: the counters at");
 }

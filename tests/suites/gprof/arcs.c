@@ -45,7 +45,7 @@ Test(arcs, gprof_shows_exact_calls_with_each_compiler_and_linker)
     }
 }
 
-Test(arcs, windows_subtract_and_boots_add)
+Test(arcs, windows_subtract_and_boots_and_stores_add)
 {
     const char *elf = FIRMWARE(KNOWN, .compiler = ARM_GCC);
     struct board *board = record(elf);
@@ -57,6 +57,29 @@ Test(arcs, windows_subtract_and_boots_add)
     assert_known_calls(elf, 3);
     run_ok(WORDS(EXPORT_GMON, "--since", "1"));
     assert_known_calls(elf, 2);
+
+    run_ok(WORDS("mkdir", "first"));
+    run_ok(WORDS("find", ".", "-maxdepth", "1", "-name", "profd.db*", "-exec", "mv", "{}", "first",
+                 ";"));
+    board_stop(record(elf));
+    run_ok(WORDS(EXPORT_GMON, "--store", "profd.db", "--store", "first/profd.db"));
+    assert_known_calls(elf, 4);
+}
+
+Test(arcs, a_call_costs_few_instructions)
+{
+    const char *elf = FIRMWARE(KNOWN, .compiler = ARM_GCC);
+    const char *plain =
+        FIRMWARE(.sources = WORDS("known_counts.c"), .mode = "none", .compiler = ARM_GCC);
+    uint64_t costs[2];
+    for (int i = 0; i < 2; i++) {
+        struct board *board = board_start(i ? plain : elf, (struct board_options){0});
+        board_measure_call(board, "classify");
+        costs[i] = board_measure_call(board, "classify");
+        board_stop(board);
+    }
+    cr_log_info("a counted call takes %lu more instructions", costs[0] - costs[1]);
+    cr_assert(costs[0] - costs[1] <= 70);
 }
 
 Test(arcs, interrupts_lose_no_call_and_arguments_survive)

@@ -124,6 +124,38 @@ Test(samples, a_core_without_the_register_is_refused_and_never_halted)
     run_fails(WORDS(SAMPLE, elf, "--count", "1"), 2, "between snapshots");
 }
 
+Test(samples, are_dropped_while_the_firmware_has_the_unit_off)
+{
+    const char *elf = FIRMWARE(BUSY, .compiler = ARM_GCC, .linker = LINKER_GNU);
+    struct board *board = board_start(elf, (struct board_options){.probe = BOARD_CMSIS_DAP});
+    board_run_to(board, "in_ram");
+    struct process *recorder = process_start(
+        WORDS(PROFD, "--probe", "cmsis-dap", "--sample", "1000", "--every", "50ms", "--elf", elf));
+    process_await(recorder, "recording boot");
+    board_poke32(board, "0xe000edfc", 0);
+    process_await(recorder, "something cleared DEMCR.TRCENA");
+    uint64_t commands = board_counters(board).commands;
+    AWAIT(board_counters(board).commands > commands + 100);
+    cr_assert_eq(process_finish(recorder, SIGTERM).status, 0);
+    board_stop(board);
+    struct outcome outcome = run(WORDS(EXPORT_GMON));
+    cr_assert_null(strstr(outcome.err, "no address"), "%s", outcome.err);
+    cr_assert_float_eq(flat_row(gprof(elf, false), "in_ram").percent, 100, 0.01);
+}
+
+Test(samples, time_with_no_address_goes_to_no_function)
+{
+    const char *elf = FIRMWARE(BUSY, .compiler = ARM_GCC, .linker = LINKER_GNU);
+    struct board *board = start(elf, false);
+    run_ok(
+        WORDS("openocd", "-f", "interface/stlink.cfg", "-f", "target/stm32f4x.cfg", "-c",
+              "gdb_port disabled; tcl_port disabled; telnet_port disabled; init; halt; shutdown"));
+    sample(board, elf, 200);
+    board_stop(board);
+    assert_contains(run(WORDS(EXPORT_GMON)).err, "the core gave no address");
+    assert_contains(gprof(elf, false), "no time accumulated");
+}
+
 Test(samples, join_the_calls_in_one_file)
 {
     const char *elf = FIRMWARE(.sources = WORDS("superloop.c"), .mode = "gprof",

@@ -1,5 +1,6 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
+add_subdirectory(bench)
 add_subdirectory(board)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)

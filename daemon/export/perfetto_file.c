@@ -1,9 +1,23 @@
 #include "daemon/export/perfetto_file.h"
 
-#include <glib.h>
+#include "daemon/trace/numbers.h"
+
 #include <perfetto.pb-c.h>
 
 #define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
+
+#define SEQUENCE 1
+#define SMALL_PACKET_SIZE 127 /* holds any with no text, and its length takes one byte */
+
+/* Fields, as perfetto.proto numbers them. */
+#define TRACE_PACKET 1
+#define PACKET_TIMESTAMP 8
+#define PACKET_SEQUENCE 10
+#define PACKET_TRACK_EVENT 11
+#define EVENT_TYPE 9
+#define EVENT_NAME 10
+#define EVENT_TRACK 11
+#define MESSAGE(field) ((field) << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
 
 enum {
     CLOCK_ID_REALTIME = 1,
@@ -16,12 +30,11 @@ enum {
 /* Traces that are joined end to end are one trace, so each packet is written as its own. */
 static void write_packet(FILE *stream, Perfetto__TracePacket *packet)
 {
-    SET(*packet, trusted_packet_sequence_id, 1);
+    SET(*packet, trusted_packet_sequence_id, SEQUENCE);
     Perfetto__Trace trace = PERFETTO__TRACE__INIT;
     trace.n_packet = 1;
     trace.packet = &packet;
-    /* A packet that holds no text is never larger. */
-    uint8_t room[128];
+    uint8_t room[SMALL_PACKET_SIZE];
     bool small = packet->track_event && !packet->track_event->name;
     g_autofree uint8_t *large = small ? NULL : g_malloc(perfetto__trace__get_packed_size(&trace));
     uint8_t *bytes = small ? room : large;
@@ -103,9 +116,38 @@ static void write_event(FILE *stream, uint32_t track, Perfetto__TrackEvent__Type
     write_packet(stream, &packet);
 }
 
+static uint8_t *put_field(uint8_t *at, unsigned field, uint64_t value)
+{
+    *at = (uint8_t)(field << 3);
+    return number_put(at + 1, value);
+}
+
+/* Nearly every packet begins a slice, by its `name`, or ends one. protobuf-c is too slow for that.
+ */
+static uint8_t *put_slice_edge(uint8_t *packet, uint32_t track, uint32_t name, uint64_t time)
+{
+    packet[0] = MESSAGE(TRACE_PACKET);
+    uint8_t *event = put_field(packet + 2, PACKET_TIMESTAMP, time);
+    event = put_field(event, PACKET_SEQUENCE, SEQUENCE);
+    event[0] = MESSAGE(PACKET_TRACK_EVENT);
+    uint8_t *end = put_field(event + 2, EVENT_TYPE,
+                             name ? PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN
+                                  : PERFETTO__TRACK_EVENT__TYPE__SLICE_END);
+    end = put_field(name ? put_field(end, EVENT_NAME, name) : end, EVENT_TRACK, track);
+    event[1] = (uint8_t)(end - event - 2);
+    packet[1] = (uint8_t)(end - packet - 2);
+    return end;
+}
+
 void perfetto_slice(FILE *stream, uint32_t track, struct perfetto_label label, uint64_t begin,
                     uint64_t end)
 {
+    if (label.number) {
+        uint8_t bytes[2 * SMALL_PACKET_SIZE];
+        uint8_t *at = put_slice_edge(bytes, track, label.number, begin);
+        fwrite_unlocked(bytes, 1, (size_t)(put_slice_edge(at, track, 0, end) - bytes), stream);
+        return;
+    }
     write_event(stream, track, PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN, label, 0, begin);
     write_event(stream, track, PERFETTO__TRACK_EVENT__TYPE__SLICE_END, (struct perfetto_label){0},
                 0, end);

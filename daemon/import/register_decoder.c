@@ -18,6 +18,12 @@ bool register_value_is_known(const struct trace_ids *ids, uint64_t value)
     return value == 0 || is_undriven(ids, value) || trace_id_find(ids, (uint32_t)value);
 }
 
+bool register_value_may_be_piece(const struct trace_ids *ids, uint64_t value)
+{
+    uint64_t tag = value >> trace_piece_bits(ids->build.width);
+    return tag == 1 || tag == 2;
+}
+
 static bool push_piece(struct register_decoder *decoder, uint32_t value, GError **error)
 {
     unsigned width = decoder->ids->build.width, bits = trace_piece_bits(width);
@@ -37,8 +43,7 @@ static bool push_piece(struct register_decoder *decoder, uint32_t value, GError 
 /* A capture may start among the pieces of a payload, some of which look like ids. */
 static bool is_leading_piece(struct register_decoder *decoder, uint32_t value)
 {
-    uint32_t tag = value >> trace_piece_bits(decoder->ids->build.width);
-    if (decoder->writes > MAX_PIECES || (tag != 1 && tag != 2))
+    if (decoder->writes > MAX_PIECES || !register_value_may_be_piece(decoder->ids, value))
         return false;
     GArray *events = decoder->words.events;
     while (events->len && g_array_index(events, struct event, events->len - 1).kind != EVENT_LOSS)

@@ -25,6 +25,8 @@ struct register_decoder {
 /* Whether firmware writes that value other than as a piece of a payload. */
 bool register_value_is_known(const struct trace_ids *ids, uint64_t value);
 
+bool register_value_may_be_piece(const struct trace_ids *ids, uint64_t value);
+
 /* `value` may be BUS_UNKNOWN. Fails if the firmware cannot have written it here. */
 bool register_decoder_push(struct register_decoder *decoder, uint64_t value, uint64_t ticks,
                            GError **error);

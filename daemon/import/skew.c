@@ -2,11 +2,21 @@
 
 #include "daemon/import/bus.h"
 #include "daemon/import/register_decoder.h"
+#include "protocol/trace_word.h"
 
 #include <inttypes.h>
 
+#define PAYLOAD_DWELLS 64u     /* values, passing ones too, that a payload may take */
 #define WIRE_SKEW_NS 10u       /* no core writes two events as close as this */
 #define SLOWEST_SAMPLE_NS 100u /* that is assumed of an analyser that does not tell its rate */
+
+/* A piece of a payload is no id either, and it can lie between the passing values around it. */
+static bool is_false(const struct skew_survey *survey, uint64_t value)
+{
+    return !register_value_is_known(survey->ids, value) &&
+           !(survey->count - survey->payload_at <= PAYLOAD_DWELLS &&
+             register_value_may_be_piece(survey->ids, value));
+}
 
 void skew_survey_add(struct skew_survey *survey, const struct dwell *dwell)
 {
@@ -19,11 +29,15 @@ void skew_survey_add(struct skew_survey *survey, const struct dwell *dwell)
             survey->shortest_true = *middle;
             survey->any_true = true;
         } else if (between && middle->length_ns >= survey->longest_false.length_ns &&
-                   !register_value_is_known(survey->ids, middle->value)) {
+                   is_false(survey, middle->value)) {
             survey->longest_false = *middle;
             survey->any_false = true;
         }
     }
+    const struct trace_id *id =
+        after < BUS_UNKNOWN ? trace_id_find(survey->ids, (uint32_t)after) : NULL;
+    if (id && trace_word_has_payload(id->word))
+        survey->payload_at = survey->count;
     survey->before = *middle;
     survey->middle = *dwell;
 }
@@ -36,8 +50,9 @@ bool skew_survey_result(const struct skew_survey *survey, uint64_t sample_rate, 
     uint64_t sample_ns = sample_rate ? 1000000000 / sample_rate + 1 : 0;
     if (shortest == 0)
         return fail(error,
-                    "line %" PRIu64 ": the next value has the same time, as when a spreadsheet "
-                    "has rounded the times; import the file that the analyser saved",
+                    "line %" PRIu64
+                    ": the next value has the same time, as when a spreadsheet has rounded the "
+                    "times or sigrok did not know the rate; export the capture as VCD",
                     written->line);
     /* One more nanosecond is the rounding of times. */
     if (survey->any_false && passing->length_ns + 1 >= shortest)
@@ -52,7 +67,7 @@ bool skew_survey_result(const struct skew_survey *survey, uint64_t sample_rate, 
     if (survey->any_true && shortest > sample_ns * 5 / 2)
         *skew_ns = MAX(*skew_ns, sample_ns);
     if (survey->any_false)
-        *skew_ns = MAX(*skew_ns, passing->length_ns + MIN(passing->length_ns + 1,
+        *skew_ns = MAX(*skew_ns, passing->length_ns + MIN(passing->length_ns / 2 + 1,
                                                           (shortest - passing->length_ns) / 2));
     if (shortest <= sample_ns)
         g_printerr("profd: line %" PRIu64 ": a value lasts a single sample, so shorter ones may be "

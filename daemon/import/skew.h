@@ -18,6 +18,7 @@ struct dwell {
 struct skew_survey {
     const struct trace_ids *ids;
     uint64_t count;
+    uint64_t payload_at; /* the count when an event with a payload was last seen */
     struct dwell before, middle;
     struct dwell longest_false; /* no id, and made of bits of its two neighbours */
     struct dwell shortest_true; /* with a bit that neither neighbour has */

@@ -1,0 +1,8 @@
+file(GLOB benchmarks CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS benchmarks)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} ${source})
+  target_link_libraries(bench_${name} PRIVATE profd_host)
+  target_compile_definitions(bench_${name} PRIVATE PROFD_BUILD_DIR="${PROJECT_BINARY_DIR}")
+  add_dependencies(bench_${name} profd)
+endforeach()

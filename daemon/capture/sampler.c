@@ -124,6 +124,9 @@ static bool take_sample(struct sampler *sampler)
 
 void sampler_wait(struct sampler *sampler, struct pacer *pacer, int64_t deadline)
 {
+    /* On a slow link snapshots come back to back, and each must still get a sample. */
+    if (sampler && sampler->addresses->len == 0 && g_get_monotonic_time() >= deadline)
+        sampler->due = deadline;
     while (sampler && sampler->addresses->len < MAX_PENDING &&
            sampler->due <= MAX(deadline, g_get_monotonic_time())) {
         if (!pacer_wait(pacer, sampler->due))

@@ -99,14 +99,21 @@ static void check_agent(struct check *check, const GArray *functions)
                   "count; link with the flags from `profd flags MODE --cc COMPILER --link`");
 }
 
-/* An instrumented function stores the hash of its own name. */
+/* It stores the hash of its own name. One half may have a shorter encoding. */
+static bool has_order_instrumentation(const struct symbol *symbol)
+{
+    if (symbol->type != STT_FUNC || !symbol->section)
+        return false;
+    uint64_t hash = llvm_hash(symbol->name, strlen(symbol->name));
+    return holds_constant(symbol, (uint32_t)hash) || holds_constant(symbol, (uint32_t)(hash >> 32));
+}
+
 static void check_order_buffer(struct check *check)
 {
     const GArray *symbols = firmware_symbols(check->firmware);
     for (unsigned i = 0; i < symbols->len; i++) {
         const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
-        if (symbol->type != STT_FUNC || !symbol->section ||
-            !holds_constant(symbol, (uint32_t)llvm_hash(symbol->name, strlen(symbol->name))))
+        if (!has_order_instrumentation(symbol))
             continue;
         check->order_functions++;
         if (symbol->address == (firmware_entry(check->firmware) & ~UINT64_C(1)) ||

@@ -98,10 +98,10 @@ bool store_sum_samples(struct store *store, const struct window *window, GArray 
 bool store_merge_samples(struct store *store, const struct span *span, GError **error)
 {
     g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct span));
-    g_autoptr(GArray) sums =
-        store_samples(store, &(struct window){.spans = g_array_append_vals(spans, span, 1)}, error);
-    if (!sums || sums->len == 0)
-        return sums != NULL;
+    g_autoptr(GArray) sums = g_array_new(false, false, sizeof(struct sampled_address));
+    struct window window = {.spans = g_array_append_vals(spans, span, 1)};
+    if (!store_sum_samples(store, &window, sums, error) || sums->len == 0)
+        return !*error;
     int64_t duration_us = 0;
     return query_run(store, &duration_us, error, "SELECT sum(duration_us) " ROWS_OF_SPAN, "iii",
                      span->boot, span->since, span->until) &&

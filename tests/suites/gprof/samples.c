@@ -106,6 +106,16 @@ Test(samples, seconds_are_true_when_the_link_cannot_keep_up)
               flat);
 }
 
+Test(samples, are_taken_between_snapshots_that_come_back_to_back)
+{
+    const char *elf = FIRMWARE(BUSY, .compiler = ARM_GCC, .linker = LINKER_GNU);
+    struct board *board = start(elf, false);
+    run_ok(WORDS(PROFD, "--probe", "stlink", "--sample", "1", "--every", "1ms", "--count", "10",
+                 "--elf", elf));
+    board_stop(board);
+    assert_contains(run(WORDS(EXPORT_GMON)).err, " PC samples in ");
+}
+
 Test(samples, a_core_without_the_register_is_refused_and_never_halted)
 {
     const char *elf = FIRMWARE(BUSY, .compiler = ARM_GCC, .linker = LINKER_GNU);

@@ -98,7 +98,8 @@ static void assert_window(struct store *store, const char *since, const char *un
     GError *error = NULL;
     g_autoptr(Window) window = window_resolve(store, since, until, 0, &error);
     cr_assert(window, "%s", error ? error->message : "");
-    g_autoptr(GArray) samples = store_samples(store, window, &error);
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct sampled_address));
+    cr_assert(store_sum_samples(store, window, samples, &error));
     struct sampled_address hottest = g_array_index(samples, struct sampled_address, 2);
     cr_assert_eq(hottest.samples, seconds);
     cr_assert_float_eq(hottest.seconds, (double)seconds / 2, 1e-6);

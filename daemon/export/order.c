@@ -1,4 +1,5 @@
 /* export order: functions by their first calls, or hottest first. */
+#include "daemon/export/event_sources.h"
 #include "daemon/export/export.h"
 #include "daemon/export/order_sources.h"
 #include "daemon/firmware/functions.h"
@@ -19,13 +20,11 @@ static const order_source first_call_sources[] = {
     first_calls_from_buffer,
     first_calls_from_timestamps,
     first_calls_from_arcs,
+    first_calls_from_events,
     NULL,
 };
 static const order_source heat_sources[] = {
-    heat_from_samples,
-    heat_from_counters,
-    heat_from_arcs,
-    NULL,
+    heat_from_samples, heat_from_events, heat_from_counters, heat_from_arcs, NULL,
 };
 
 static bool parse_style(const struct export_job *job, enum order_style *style, GError **error)

@@ -1,5 +1,6 @@
 #include "daemon/export/events.h"
 #include "daemon/export/pprof_file.h"
+#include "daemon/export/samples.h"
 #include "daemon/firmware/functions.h"
 #include "daemon/proof/counts.h"
 
@@ -47,6 +48,35 @@ static bool write_events(const struct export_job *job, const struct profile *pro
         profile_stacks(own ? own : profile, add_stack, &writer);
     }
     pprof_file_finish(writer.file);
+    return !*error;
+}
+
+static void add_samples(struct pprof_file *file, const struct samples *samples)
+{
+    for (unsigned i = 0; i < samples->functions->len; i++) {
+        const struct sampled_function *sampled =
+            &g_array_index(samples->functions, struct sampled_function, i);
+        const char *symbol = sampled->function ? sampled->function->name : NULL;
+        g_autofree char *name = demangle(symbol ? symbol : "[unknown]");
+        pprof_file_add(file, &(struct pprof_frame){.name = name, .symbol = symbol}, 1,
+                       (uint64_t[]){sampled->samples, (uint64_t)(sampled->seconds * 1e9 + 0.5)});
+    }
+}
+
+static bool write_samples(const struct export_job *job, const struct samples *samples,
+                          GError **error)
+{
+    samples_tell(samples);
+    const struct pprof_value values[] = {{"samples", "count"}, {"cpu", "nanoseconds"}};
+    struct pprof_file *file =
+        pprof_file_start(job->stream, job->subject->window, values, G_N_ELEMENTS(values));
+    for (const struct subject *part = job->subject; part && !*error; part = part->next) {
+        struct subject alone = subject_alone(part);
+        g_autoptr(Samples) own = job->subject->next ? subject_samples(&alone, error) : NULL;
+        set_board(job, part, file);
+        add_samples(file, own ? own : samples);
+    }
+    pprof_file_finish(file);
     return !*error;
 }
 
@@ -101,9 +131,12 @@ static bool write_pprof(const struct export_job *job, GError **error)
     g_autoptr(Profile) profile = export_profile(job, error);
     if (!profile)
         return false;
-    if (profile->stretches->len == 0)
-        return write_counts(job, error);
-    return profile_check(profile, error) && write_events(job, profile, error);
+    if (profile->stretches->len > 0)
+        return profile_check(profile, error) && write_events(job, profile, error);
+    g_autoptr(Samples) samples = subject_samples(job->subject, error);
+    if (!samples)
+        return false;
+    return samples->total > 0 ? write_samples(job, samples, error) : write_counts(job, error);
 }
 
 const struct export_format pprof_format = {

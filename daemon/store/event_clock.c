@@ -162,5 +162,7 @@ bool clock_at_ticks(struct store *store, int64_t stream, double hertz, struct cl
     double elapsed = speed > 0 ? round(ticks_between(&bracket.before, at) / speed) : 0;
     at->time_us = (int64_t)CLAMP((double)bracket.before.time_us + elapsed, 0, (double)CLOCK_MAX_US);
     at->error_us = time_error(&bracket, hertz);
+    if (bracket.before.time_us == bracket.after.time_us)
+        at->error_us += (int64_t)MIN(fabs(elapsed) * MAX_RATE_ERROR, (double)CLOCK_MAX_US);
     return true;
 }

@@ -61,8 +61,9 @@ struct profile *profile_of_part(const struct profile *whole, const struct subjec
                        error);
 }
 
-static void tell_losses(const struct call_tree *tree)
+void profile_tell_losses(const struct profile *profile)
 {
+    const struct call_tree *tree = profile->tree;
     uint64_t sums[NODE_FIGURES] = {0};
     for (unsigned i = 0; i < tree->nodes->len; i++)
         node_figures_add(sums, call_tree_node(tree, i)->figures);
@@ -96,6 +97,6 @@ bool profile_check(const struct profile *profile, GError **error)
     else if (profile->rate.measured && !profile->in_ticks)
         g_printerr("profd: the board's clock was measured at %.6g MHz, to within %.2g%%\n",
                    profile->rate.hertz / 1e6, profile->rate.error * 100);
-    tell_losses(profile->tree);
+    profile_tell_losses(profile);
     return true;
 }

@@ -38,6 +38,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 /* For commands: fails if there are no events, and else tells on stderr what the times lack. */
 bool profile_check(const struct profile *profile, GError **error);
+/* The part of that which holds for counts too. */
+void profile_tell_losses(const struct profile *profile);
 
 /* One function, loop, span or marked interrupt, over all of its stacks. */
 struct profile_row {

@@ -131,3 +131,37 @@ Test(formats, perfetto_marks_gaps_and_draws_no_slice_across_one)
     assert_contains(events, "thread|96000|INSTANT|leaf [unwound]\n");
     assert_contains(events, "gaps|100000|SLICE_BEGIN|tracing off\ngaps|200000|SLICE_END|\n");
 }
+
+Test(formats, pprof_reads_pc_samples)
+{
+    const char *elf = FIRMWARE(.sources = WORDS("superloop.c"), .mode = "none", .no_agent = true);
+    struct board *board = board_start(elf, (struct board_options){.pace = BOARD_LINKED});
+    run_ok(WORDS(PROFD, "--probe", "stlink", "--elf", elf, "--sample", "1000", "--count", "3",
+                 "--every", "100ms"));
+    board_stop(board);
+    run_ok(WORDS(PROFD, "export", "pprof", "-o", "out.pb.gz"));
+    const char *times = run_ok(WORDS(pprof_tool(), "-top", "out.pb.gz"));
+    assert_contains(times, "Type: cpu");
+    assert_matches(times, "^ +[1-9][0-9.]*[um]?s .* step$");
+}
+
+Test(formats, order_lists_first_calls_or_the_hottest)
+{
+    record_script(
+        "10:+main 11:+middle 12:snapshot 13:[32 50:]32 51:-middle 52:+descend 53:-descend "
+        "54:+leaf 64:-leaf 65:+middle 66:-middle");
+    cr_assert_str_eq(run_ok(WORDS(PROFD, "export", "order", "-o", "-")),
+                     "main\nmiddle\ndescend\nleaf\n");
+    cr_assert_str_eq(run_ok(WORDS(PROFD, "export", "order", "--hottest", "-o", "-")),
+                     "middle\nleaf\nmain\ndescend\n");
+}
+
+Test(formats, gprof_reads_calls_and_times)
+{
+    record_script("10:+main 20:+middle 20:[32 1000020:+leaf 3000020:-leaf 3000020:+leaf "
+                  "4000020:-leaf 4000020:]32 4500020:-middle");
+    run_ok(WORDS(PROFD, "export", "gmon", "-o", "gmon.out"));
+    const char *report = run_ok(WORDS("arm-none-eabi-gprof", "-b", plain_elf(), "gmon.out"));
+    assert_matches(report, " 3\\.00 +2 +1\\.50 +1\\.50 +leaf$");
+    assert_matches(report, " 1\\.50 +1 +1\\.50 +4\\.50 +middle$");
+}

@@ -1,11 +1,14 @@
 #include "daemon/export/gcda.h"
 
 #include "daemon/bytes.h"
+#include "daemon/proof/counts.h"
 
 #define GCDA_MAGIC 0x67636461u
 #define TAG_SUMMARY 0xa1000000u
 #define TAG_FUNCTION 0x01000000u
 #define TAG_COUNTERS(kind) (0x01a10000u + ((kind) << 17))
+/* With more runs, GCC would take code that ran once as never run. */
+#define HARMLESS_RUNS 20u
 
 /* Counters of one function and kind, in the image. */
 struct place {
@@ -107,20 +110,36 @@ static GBytes *build_file(const struct gcc_object *object, struct program *progr
     return g_byte_array_free_to_bytes(file);
 }
 
+/*
+ * -fprofile-use warns of a function with no counts whose callers called it more often than there
+ * were runs.
+ */
+static bool lacks_calls(const struct counts *counts)
+{
+    for (unsigned i = 0; i < counts->functions->len; i++) {
+        struct function_counts function =
+            g_array_index(counts->functions, struct function_counts, i);
+        if (function.calls == 0 && function.undecided > 0)
+            return true;
+    }
+    return false;
+}
+
 GPtrArray *gcda_build(const struct subject *subject, const GArray *objects, GError **error)
 {
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct place));
     for (unsigned i = 0; i < objects->len; i++)
         if (!add_places(subject, &g_array_index(objects, struct gcc_object, i), places, error))
             return NULL;
-    g_autofree uint8_t *image = subject_counts(subject, error);
-    if (!image)
+    g_autoptr(Counts) counts = counts_of_subject(subject, error);
+    if (!counts)
         return NULL;
+    counts_tell(counts);
     struct program program = {
-        .image = image,
+        .image = counts->image,
         .next = (const struct place *)places->data,
-        .runs = subject_boots(subject),
-        .largest_count = largest_count(places, image),
+        .runs = MAX(subject_boots(subject), lacks_calls(counts) ? HARMLESS_RUNS : 0),
+        .largest_count = largest_count(places, counts->image),
     };
     GPtrArray *files = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (unsigned i = 0; i < objects->len; i++)

@@ -2,89 +2,46 @@
 
 #include "daemon/bytes.h"
 #include "daemon/firmware/functions.h"
+#include "daemon/proof/inlined.h"
+#include "daemon/proof/instruction.h"
 
 #include <elf.h>
 
-struct instruction {
-    unsigned size;
-    enum {
-        PLAIN,
-        RETURN,
-        JUMP,
-        CALL
-    } effect;
-    int64_t distance; /* from its address to the target of a jump or call */
+#define NONE UINT32_MAX
+
+enum direction {
+    TO_CALLEES,
+    TO_CALLERS,
 };
 
-/* `word` holds the instruction and what follows it, and `before` the four bytes before it. */
-typedef struct instruction (*decoder)(uint32_t word, uint32_t before);
-
-static uint32_t bits(uint32_t word, unsigned lowest, unsigned count)
-{
-    return word >> lowest & ((1u << count) - 1);
-}
-
-static int64_t extend_sign(uint32_t value, unsigned width)
-{
-    return (int64_t)value - ((int64_t)bits(value, width - 1, 1) << width);
-}
-
-static struct instruction decode_thumb(uint32_t word, uint32_t before)
-{
-    (void)before;
-    uint32_t first = word & 0xffff, second = word >> 16;
-    if (first < 0xe800) {
-        if ((first & 0xf800) == 0xe000) /* b */
-            return (struct instruction){2, JUMP, 4 + extend_sign(bits(first, 0, 11) << 1, 12)};
-        /* bx, pop {pc} and mov pc, lr */
-        bool returns = (first & 0xff80) == 0x4700 || (first & 0xff00) == 0xbd00 || first == 0x46f7;
-        return (struct instruction){2, returns ? RETURN : PLAIN, 0};
-    }
-    if ((first & 0xf800) == 0xf000 && (second & 0x9000) == 0x9000) { /* b.w and bl */
-        uint32_t sign = bits(first, 10, 1);
-        uint32_t offset = sign << 24 | (bits(second, 13, 1) ^ sign ^ 1) << 23 |
-                          (bits(second, 11, 1) ^ sign ^ 1) << 22 | bits(first, 0, 10) << 12 |
-                          bits(second, 0, 11) << 1;
-        return (struct instruction){4, second & 0x4000 ? CALL : JUMP, 4 + extend_sign(offset, 25)};
-    }
-    /* pop.w with pc, or with lr before a tail call, and the same for one register */
-    bool returns = (first == 0xe8bd && second & 0xc000) || (first == 0xf85d && second == 0xfb04);
-    return (struct instruction){4, returns ? RETURN : PLAIN, 0};
-}
-
-static struct instruction decode_riscv(uint32_t word, uint32_t before)
-{
-    if ((word & 3) != 3) {
-        if ((word & 0x6003) != 0x2001) /* neither c.j nor c.jal */
-            return (struct instruction){2, (word & 0xffff) == 0x8082 ? RETURN : PLAIN, 0};
-        uint32_t offset = bits(word, 12, 1) << 11 | bits(word, 11, 1) << 4 | bits(word, 9, 2) << 8 |
-                          bits(word, 8, 1) << 10 | bits(word, 7, 1) << 6 | bits(word, 6, 1) << 7 |
-                          bits(word, 3, 3) << 1 | bits(word, 2, 1) << 5;
-        return (struct instruction){2, word & 0x8000 ? JUMP : CALL, extend_sign(offset, 12)};
-    }
-    bool links = bits(word, 7, 5) != 0;
-    if (bits(word, 0, 7) == 0x6f) { /* jal */
-        uint32_t offset = bits(word, 31, 1) << 20 | bits(word, 21, 10) << 1 |
-                          bits(word, 20, 1) << 11 | bits(word, 12, 8) << 12;
-        return (struct instruction){4, links ? CALL : JUMP, extend_sign(offset, 21)};
-    }
-    if (bits(word, 0, 7) == 0x67 && bits(before, 0, 7) == 0x17) /* jalr after auipc */
-        return (struct instruction){4, links ? CALL : JUMP,
-                                    extend_sign(before & ~0xfffu, 32) - 4 +
-                                        extend_sign(word >> 20, 12)};
-    return (struct instruction){4, word == 0x8067 ? RETURN : PLAIN, 0};
-}
-
-struct call {
-    uint32_t caller, callee;
+/* A direct call, or with no callee an instruction that waits. */
+struct site {
+    uint64_t address;
+    uint32_t ends[2]; /* by direction: the callee and the caller */
+    uint32_t next[2]; /* by direction: the next with the same caller, and with the same callee */
+    bool in_loop;
 };
 
-struct scan {
-    decoder decode;
+struct node {
+    uint32_t first[2]; /* by direction: of the sites in it, and of those that call it */
+    unsigned facts;
+    bool may_wait;
+    bool held; /* a task's loop calls it */
+};
+
+struct graph {
+    instruction_decoder decode;
     GArray *functions;   /* of struct symbol */
     GHashTable *markers; /* from an address to whether data starts there, rather than code */
-    GArray *calls;       /* of struct call */
+    struct node *nodes;  /* one for each function */
+    GArray *sites;       /* of struct site, by rising address */
+    uint32_t *queue;     /* scratch, of functions */
 };
+
+static struct site *site_at(const struct graph *graph, uint32_t index)
+{
+    return &g_array_index(graph->sites, struct site, index);
+}
 
 static GHashTable *find_markers(const struct firmware *firmware)
 {
@@ -99,111 +56,226 @@ static GHashTable *find_markers(const struct firmware *firmware)
     return markers;
 }
 
-static unsigned scan_function(struct scan *scan, uint32_t index)
+static void add_site(struct graph *graph, uint64_t address, uint32_t caller, uint32_t callee)
 {
-    const struct symbol *all = (const struct symbol *)scan->functions->data;
-    const struct symbol *function = &all[index];
-    uint64_t size = function->size;
-    if (index + 1 < scan->functions->len)
-        size = MIN(size, all[index + 1].address - function->address);
-    const uint8_t *code = section_bytes_at(function->section, function->address, size);
+    struct site site = {address, {callee, caller}, {NONE, NONE}, false};
+    for (enum direction direction = TO_CALLEES; direction <= TO_CALLERS; direction++) {
+        if (site.ends[!direction] == NONE)
+            continue;
+        uint32_t *first = &graph->nodes[site.ends[!direction]].first[direction];
+        site.next[direction] = *first;
+        *first = graph->sites->len;
+    }
+    g_array_append_val(graph->sites, site);
+}
+
+/* `outside_loops` is a stack of the function's sites that no jump has yet led back over. */
+static void close_loop(struct graph *graph, GArray *outside_loops, uint64_t start)
+{
+    for (; outside_loops->len; g_array_set_size(outside_loops, outside_loops->len - 1)) {
+        struct site *site =
+            site_at(graph, g_array_index(outside_loops, uint32_t, outside_loops->len - 1));
+        if (site->address < start)
+            return;
+        site->in_loop = true;
+    }
+}
+
+static unsigned scan_function(struct graph *graph, uint32_t index)
+{
+    const struct symbol *all = (const struct symbol *)graph->functions->data;
+    uint64_t start = all[index].address, size = all[index].size;
+    if (index + 1 < graph->functions->len)
+        size = MIN(size, all[index + 1].address - start);
+    const uint8_t *code = section_bytes_at(all[index].section, start, size);
     if (!code || size == 0)
         return 0;
-    unsigned facts = CODE_FOUND | CODE_ENDLESS;
+    g_autoptr(GArray) outside_loops = g_array_new(false, false, sizeof(uint32_t));
+    bool returns = false;
     void *in_data = NULL;
     uint32_t word = 0;
     for (uint64_t at = 0, step; at + 2 <= size; at += step) {
-        uint64_t address = function->address + at;
+        uint64_t address = start + at;
         uint32_t before = word;
         word = (uint32_t)load_le(code + at, MIN(size - at, 4));
-        struct instruction instruction = scan->decode(word, before);
-        g_hash_table_lookup_extended(scan->markers, &address, NULL, &in_data);
+        struct instruction instruction = graph->decode(word, before);
+        g_hash_table_lookup_extended(graph->markers, &address, NULL, &in_data);
         step = in_data ? 2 : instruction.size;
-        if (in_data || instruction.effect == PLAIN)
-            continue;
+        enum effect effect = in_data ? EFFECT_NONE : instruction.effect;
         uint64_t target = address + (uint64_t)instruction.distance;
-        bool leaves = target - function->address >= size;
-        if (instruction.effect == RETURN || (instruction.effect == JUMP && leaves))
-            facts &= ~(unsigned)CODE_ENDLESS;
-        const struct symbol *callee = function_at(scan->functions, target);
-        if (callee && callee->address == target && (leaves || instruction.effect == CALL))
-            g_array_append_vals(scan->calls, &(struct call){index, (uint32_t)(callee - all)}, 1);
+        bool leaves = target - start >= size;
+        returns |= effect == EFFECT_RETURN || (effect == EFFECT_JUMP && leaves);
+        if (effect == EFFECT_JUMP && !leaves)
+            close_loop(graph, outside_loops, target);
+        const struct symbol *callee =
+            effect == EFFECT_CALL || leaves ? function_at(graph->functions, target) : NULL;
+        if (effect == EFFECT_WAIT ||
+            (effect != EFFECT_NONE && callee && callee->address == target)) {
+            g_array_append_val(outside_loops, graph->sites->len);
+            add_site(graph, address, index, callee ? (uint32_t)(callee - all) : NONE);
+        }
     }
-    return facts;
+    return CODE_FOUND | (returns ? 0 : CODE_ENDLESS);
 }
 
-/* Takes CODE_RECURSIVE from each function that no cycle leads to; reversed, that leads to none. */
-static void peel(const GArray *calls, bool reversed, unsigned *facts, uint32_t count)
+/* Takes CODE_RECURSIVE from each function that no cycle leads to in that direction. */
+static void peel(struct graph *graph, enum direction direction)
 {
-    g_autofree uint32_t *callers = g_new0(uint32_t, count);
-    g_autofree uint32_t *first_call = g_new0(uint32_t, count); /* these two count from 1 */
-    g_autofree uint32_t *next_call = g_new(uint32_t, calls->len + 1);
-    const struct call *all = (const struct call *)calls->data;
-    for (uint32_t i = 0; i < calls->len; i++) {
-        uint32_t from = reversed ? all[i].callee : all[i].caller;
-        callers[reversed ? all[i].caller : all[i].callee]++;
-        next_call[i + 1] = first_call[from];
-        first_call[from] = i + 1;
-    }
-    g_autofree uint32_t *peeled = g_new(uint32_t, count);
-    uint32_t peeled_count = 0;
-    for (uint32_t i = 0; i < count; i++)
-        if (callers[i] == 0)
-            peeled[peeled_count++] = i;
-    for (uint32_t i = 0; i < peeled_count; i++) {
-        facts[peeled[i]] &= ~(unsigned)CODE_RECURSIVE;
-        for (uint32_t call = first_call[peeled[i]]; call; call = next_call[call]) {
-            uint32_t to = reversed ? all[call - 1].caller : all[call - 1].callee;
-            if (--callers[to] == 0)
-                peeled[peeled_count++] = to;
+    g_autofree uint32_t *ways_in = g_new0(uint32_t, graph->functions->len);
+    for (uint32_t i = 0; i < graph->sites->len; i++)
+        if (site_at(graph, i)->ends[TO_CALLEES] != NONE)
+            ways_in[site_at(graph, i)->ends[direction]]++;
+    uint32_t queued = 0;
+    for (uint32_t i = 0; i < graph->functions->len; i++)
+        if (ways_in[i] == 0)
+            graph->queue[queued++] = i;
+    for (uint32_t i = 0; i < queued; i++) {
+        struct node *node = &graph->nodes[graph->queue[i]];
+        node->facts &= ~(unsigned)CODE_RECURSIVE;
+        for (uint32_t at = node->first[direction]; at != NONE;
+             at = site_at(graph, at)->next[direction]) {
+            uint32_t other = site_at(graph, at)->ends[direction];
+            if (other != NONE && --ways_in[other] == 0)
+                graph->queue[queued++] = other;
         }
     }
 }
 
+static void mark_once(struct graph *graph, uint32_t *queued, uint32_t function, bool *mark)
+{
+    if (!*mark)
+        graph->queue[(*queued)++] = function;
+    *mark = true;
+}
+
+static void find_waiters(struct graph *graph)
+{
+    uint32_t queued = 0;
+    for (uint32_t i = 0; i < graph->sites->len; i++) {
+        uint32_t caller = site_at(graph, i)->ends[TO_CALLERS];
+        if (site_at(graph, i)->ends[TO_CALLEES] == NONE)
+            mark_once(graph, &queued, caller, &graph->nodes[caller].may_wait);
+    }
+    for (uint32_t i = 0; i < queued; i++)
+        for (uint32_t at = graph->nodes[graph->queue[i]].first[TO_CALLERS]; at != NONE;
+             at = site_at(graph, at)->next[TO_CALLERS]) {
+            uint32_t caller = site_at(graph, at)->ends[TO_CALLERS];
+            mark_once(graph, &queued, caller, &graph->nodes[caller].may_wait);
+        }
+}
+
+/* A task is a function that cannot return, or that nothing calls directly. */
+static bool is_in_task_loop(const struct graph *graph, const struct site *site)
+{
+    const struct node *caller = &graph->nodes[site->ends[TO_CALLERS]];
+    return site->in_loop && (caller->facts & CODE_ENDLESS || caller->first[TO_CALLERS] == NONE);
+}
+
+static void hold_callee(struct graph *graph, uint32_t *queued, const struct site *site)
+{
+    uint32_t callee = site->ends[TO_CALLEES];
+    if (callee != NONE)
+        mark_once(graph, queued, callee, &graph->nodes[callee].held);
+}
+
+/* Sets CODE_WAITS, and returns the addresses at which a task may wait. */
+static GArray *find_waits(struct graph *graph)
+{
+    find_waiters(graph);
+    uint32_t queued = 0;
+    for (uint32_t i = 0; i < graph->sites->len; i++)
+        if (is_in_task_loop(graph, site_at(graph, i)))
+            hold_callee(graph, &queued, site_at(graph, i));
+    for (uint32_t i = 0; i < queued; i++)
+        for (uint32_t at = graph->nodes[graph->queue[i]].first[TO_CALLEES]; at != NONE;
+             at = site_at(graph, at)->next[TO_CALLEES])
+            hold_callee(graph, &queued, site_at(graph, at));
+    GArray *addresses = g_array_new(false, false, sizeof(uint64_t));
+    for (uint32_t i = 0; i < graph->sites->len; i++) {
+        const struct site *site = site_at(graph, i);
+        struct node *caller = &graph->nodes[site->ends[TO_CALLERS]];
+        uint32_t callee = site->ends[TO_CALLEES];
+        if ((caller->held || is_in_task_loop(graph, site)) &&
+            (callee == NONE || graph->nodes[callee].may_wait)) {
+            caller->facts |= CODE_WAITS;
+            g_array_append_val(addresses, site->address);
+        }
+    }
+    return addresses;
+}
+
+static bool graph_build(struct graph *graph, const struct firmware *firmware)
+{
+    unsigned machine = firmware_machine(firmware);
+    if (machine != EM_ARM && (machine != EM_RISCV || firmware_pointer_size(firmware) != 4))
+        return false;
+    GArray *functions = functions_by_address(firmware);
+    *graph = (struct graph){
+        .decode = machine == EM_ARM ? decode_thumb : decode_riscv,
+        .functions = functions,
+        .markers = find_markers(firmware),
+        .nodes = g_new(struct node, functions->len),
+        .sites = g_array_new(false, false, sizeof(struct site)),
+        .queue = g_new(uint32_t, functions->len),
+    };
+    for (uint32_t i = 0; i < functions->len; i++)
+        graph->nodes[i] = (struct node){.first = {NONE, NONE}};
+    for (uint32_t i = 0; i < functions->len; i++)
+        graph->nodes[i].facts = scan_function(graph, i) | CODE_RECURSIVE;
+    return true;
+}
+
+static void graph_clear(struct graph *graph)
+{
+    g_array_unref(graph->functions);
+    g_hash_table_unref(graph->markers);
+    g_array_unref(graph->sites);
+    g_free(graph->nodes);
+    g_free(graph->queue);
+}
+
+static void add_facts(GHashTable *by_name, const char *name, unsigned facts)
+{
+    facts |= GPOINTER_TO_UINT(g_hash_table_lookup(by_name, name));
+    g_hash_table_insert(by_name, g_strdup(name), GUINT_TO_POINTER(facts));
+}
+
 GHashTable *code_facts(const struct firmware *firmware)
 {
-    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    unsigned machine = firmware_machine(firmware);
-    bool thumb = machine == EM_ARM;
-    if (!thumb && !(machine == EM_RISCV && firmware_pointer_size(firmware) == 4))
+    GHashTable *by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct graph graph;
+    if (!graph_build(&graph, firmware))
         return by_name;
-    g_autoptr(GArray) functions = functions_by_address(firmware);
-    g_autoptr(GHashTable) markers = find_markers(firmware);
-    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(struct call));
-    struct scan scan = {thumb ? decode_thumb : decode_riscv, functions, markers, calls};
-    g_autofree unsigned *facts = g_new(unsigned, functions->len);
-    for (uint32_t i = 0; i < functions->len; i++)
-        facts[i] = scan_function(&scan, i) | CODE_RECURSIVE;
-    peel(calls, false, facts, functions->len);
-    peel(calls, true, facts, functions->len);
-    for (uint32_t i = 0; i < functions->len; i++) {
-        char *name = (char *)g_array_index(functions, struct symbol, i).name;
-        unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(by_name, name));
-        g_hash_table_insert(by_name, name, GUINT_TO_POINTER(known | facts[i]));
-    }
+    peel(&graph, TO_CALLEES);
+    peel(&graph, TO_CALLERS);
+    g_autoptr(GArray) waits = find_waits(&graph);
+    g_autoptr(GPtrArray) inlined = inlined_at(firmware, waits);
+    for (uint32_t i = 0; i < graph.functions->len; i++)
+        add_facts(by_name, g_array_index(graph.functions, struct symbol, i).name,
+                  graph.nodes[i].facts);
+    for (unsigned i = 0; i < inlined->len; i++)
+        add_facts(by_name, inlined->pdata[i], CODE_WAITS);
+    graph_clear(&graph);
     return by_name;
 }
 
 GArray *code_callers(const struct firmware *firmware, const char *name)
 {
-    g_autoptr(GArray) functions = functions_by_address(firmware);
-    g_autoptr(GHashTable) markers = find_markers(firmware);
-    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(struct call));
-    struct scan scan = {firmware_machine(firmware) == EM_ARM ? decode_thumb : decode_riscv,
-                        functions, markers, calls};
-    const struct symbol *all = (const struct symbol *)functions->data;
-    const struct symbol *wanted = firmware_find_symbol(firmware, name);
     GArray *callers = g_array_new(false, false, sizeof(struct symbol));
-    for (uint32_t i = 0; wanted && i < functions->len; i++) {
-        g_array_set_size(calls, 0);
-        scan_function(&scan, i);
-        bool found = false;
-        for (unsigned k = 0; k < calls->len; k++) {
-            const struct symbol *callee = &all[g_array_index(calls, struct call, k).callee];
-            found |= callee->address == wanted->address || strstr(callee->name, name);
-        }
-        if (found && !strstr(all[i].name, name))
-            g_array_append_val(callers, all[i]);
+    const struct symbol *wanted = firmware_find_symbol(firmware, name);
+    struct graph graph;
+    if (!wanted || !graph_build(&graph, firmware))
+        return callers;
+    const struct symbol *all = (const struct symbol *)graph.functions->data;
+    for (uint32_t i = 0, last = NONE; i < graph.sites->len; i++) {
+        uint32_t caller = site_at(&graph, i)->ends[TO_CALLERS],
+                 callee = site_at(&graph, i)->ends[TO_CALLEES];
+        if (callee == NONE || caller == last || strstr(all[caller].name, name) ||
+            (all[callee].address != wanted->address && !strstr(all[callee].name, name)))
+            continue;
+        g_array_append_val(callers, all[caller]);
+        last = caller;
     }
+    graph_clear(&graph);
     return callers;
 }

@@ -8,10 +8,12 @@ enum code_fact {
     CODE_FOUND = 1,     /* it has code of its own; else it was inlined everywhere, or left out */
     CODE_ENDLESS = 2,   /* that code has no way to return */
     CODE_RECURSIVE = 4, /* direct calls can lead back to it */
+    CODE_WAITS =
+        8, /* direct calls lead from a task's loop through it to a sleep or a task switch */
 };
 
 /*
- * From symbol names, which belong to the firmware, to the union of the facts of the functions with
+ * From symbol names to the union of the facts of the functions with
  * that name, as GUINT_TO_POINTER. Empty for other processors.
  */
 GHashTable *code_facts(const struct firmware *firmware);

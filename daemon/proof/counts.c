@@ -190,7 +190,8 @@ static void tell_undescribed(const struct counts *counts)
     const struct llvm_profile *llvm = counts->model->llvm;
     /* Such a profile has no lines to show, and clang itself keeps its counts from going negative.
      */
-    if (counts->undescribed == 0 || (llvm && llvm->variant & LLVM_VARIANT_IR))
+    if (counts->undescribed == 0 ||
+        (llvm && llvm->variant_known && llvm->variant & LLVM_VARIANT_IR))
         return;
     g_printerr("profd: functions with no %s: %" PRIu32 "; their counts are as read, and those "
                "derived from them may be false or negative%s; %s\n",

@@ -98,13 +98,15 @@ static void describe_calls(struct model_function *function, GHashTable *facts_by
     const char *symbol = name + strlen(name);
     while (symbol > name && symbol[-1] != ':' && symbol[-1] != ';')
         symbol--;
-    unsigned facts = GPOINTER_TO_UINT(g_hash_table_lookup(facts_by_name, symbol));
+    unsigned facts =
+        function->llvm ? GPOINTER_TO_UINT(g_hash_table_lookup(facts_by_name, symbol)) : 0;
     bool ends_in_loop = function->flow && function->flow->ends_in_loop;
     if (function->gcc ? ends_in_loop : facts & CODE_ENDLESS)
         function->ending = ENDING_NEVER;
     else if (ends_in_loop && !(facts & CODE_FOUND))
         function->ending = ENDING_UNSURE;
     function->recursive = facts & CODE_RECURSIVE;
+    function->waits = facts & CODE_WAITS;
     function->is_main = g_str_equal(name, "main");
 }
 
@@ -128,7 +130,8 @@ bool model_describe(struct model *model, struct store *store, int64_t firmware, 
     describe_llvm(model);
     if (!describe_gcc(model, store, firmware, error))
         return false;
-    g_autoptr(GHashTable) facts = code_facts(model->firmware);
+    /* GCC's graphs leave nothing for the machine code to tell. */
+    g_autoptr(GHashTable) facts = model->llvm ? code_facts(model->firmware) : NULL;
     for (uint32_t i = 0; i < model->functions->len; i++)
         describe_calls(model_function_at(model, i), facts);
     number_counts(model);

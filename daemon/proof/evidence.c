@@ -2,7 +2,10 @@
 
 /* How many calls of one function may be in progress at once, in tasks and interrupts. */
 #define MAX_OPEN_CALLS 8
+#define MAX_OPEN_INTERRUPTS 4
 #define MAX_OPEN_RECURSIVE_CALLS 256
+/* A function that never returns and is called more often leaves by longjmp(), and is no task. */
+#define MAX_TASKS_ALIKE 32
 
 struct evidence *evidence_new(const struct model *model)
 {
@@ -42,6 +45,7 @@ void evidence_begin_boot(struct evidence *evidence, bool has_start)
     evidence->phase = has_start ? BEFORE_WINDOW : IN_WINDOW;
     evidence->has_start = has_start;
     evidence->at_rest = false;
+    evidence->tasks = 0;
     memset(evidence->counters, 0, model->layout.size);
     memset(evidence->first_counters, 0, model->layout.size);
     memset(evidence->counts, 0, model->count_total * sizeof *evidence->counts);
@@ -57,59 +61,68 @@ void evidence_begin_boot(struct evidence *evidence, bool has_start)
 }
 
 /* A function, and what is known of it. */
-struct subject_function {
+struct tracked {
     const struct model_function *model;
     const struct flow *flow;
     struct function_evidence *known;
 };
 
-static struct subject_function function_at_index(const struct evidence *evidence, uint32_t index)
+static struct tracked tracked_at(const struct evidence *evidence, uint32_t index)
 {
     const struct model_function *model = model_function_at(evidence->model, index);
-    return (struct subject_function){model, model->flow, &evidence->functions[index]};
+    return (struct tracked){model, model->flow, &evidence->functions[index]};
+}
+
+static int64_t calls_counted(struct tracked function)
+{
+    return function.flow ? function.known->counts[function.flow->entry].last.plus : 0;
 }
 
 /* A first call may have begun just after its counter was read. */
-static int64_t most_calls(struct subject_function function)
+static int64_t most_calls(struct tracked function)
 {
     if (!function.flow || !function.flow->entry_counted)
         return FLOW_LIMIT;
-    return MAX(function.known->counts[function.flow->entry].last.plus, 1);
+    return MAX(calls_counted(function), 1);
 }
 
-static bool is_endless(struct subject_function function)
+static bool is_endless(struct tracked function)
 {
     return function.model->ending == ENDING_NEVER ||
            (function.model->ending == ENDING_UNSURE && most_calls(function) == 1);
 }
 
-/* Whether its calls distort its counts even while it stands still. */
-static bool stays_open(const struct evidence *evidence, struct subject_function function)
+/* Whether all its calls are still in progress, and distort its counts. */
+static bool stays_open(const struct evidence *evidence, struct tracked function)
 {
-    bool main_goes_on = function.model->is_main && (!evidence->at_rest || evidence->inside_endless);
+    bool main_goes_on = function.model->is_main && (!evidence->at_rest || evidence->tasks > 0);
     return !function.flow->counts_callers && (is_endless(function) || main_goes_on);
 }
 
-static int64_t open_calls_while_running(const struct evidence *evidence,
-                                        struct subject_function function)
+/* Whether counters that stand still mean that no call distorts them. */
+static bool settles(const struct evidence *evidence, struct tracked function)
+{
+    return !function.model->waits && !stays_open(evidence, function);
+}
+
+static int64_t open_calls_while_running(const struct evidence *evidence, struct tracked function)
 {
     if (stays_open(evidence, function))
         return most_calls(function);
-    bool nests = function.model->recursive && !function.flow->counts_callers;
-    return MIN(most_calls(function), nests ? MAX_OPEN_RECURSIVE_CALLS : MAX_OPEN_CALLS);
+    int64_t limit = function.model->recursive ? MAX_OPEN_RECURSIVE_CALLS : MAX_OPEN_CALLS;
+    return MIN(most_calls(function), MAX(limit, evidence->tasks + MAX_OPEN_INTERRUPTS));
 }
 
-static int64_t open_calls(const struct evidence *evidence, struct subject_function function)
+static int64_t open_calls(const struct evidence *evidence, struct tracked function)
 {
     const struct function_evidence *known = function.known;
     bool still = evidence->number - known->changed_at >= STILL_SNAPSHOTS ||
                  (evidence->at_rest && known->same_until > known->same_from);
-    return still && !stays_open(evidence, function) ? 0
-                                                    : open_calls_while_running(evidence, function);
+    return still && settles(evidence, function) ? 0 : open_calls_while_running(evidence, function);
 }
 
 /* `open` calls may each distort the count by one. */
-static void refute(struct subject_function function, uint32_t index, int64_t high, int64_t open)
+static void refute(struct tracked function, uint32_t index, int64_t high, int64_t open)
 {
     struct count_evidence *count = &function.known->counts[index];
     count->floor = MIN(count->floor, MAX(high + (function.flow->counts_callers ? open : 0), 0));
@@ -117,11 +130,10 @@ static void refute(struct subject_function function, uint32_t index, int64_t hig
 }
 
 /* Draws what follows from the last reading, which is within the window or before it. */
-static void judge(const struct evidence *evidence, struct subject_function function,
-                  int64_t open_calls)
+static void judge(const struct evidence *evidence, struct tracked function, int64_t open_calls)
 {
     struct function_evidence *known = function.known;
-    bool returns = !stays_open(evidence, function);
+    bool returns = settles(evidence, function);
     for (uint32_t i = 0; i < function.flow->counts->len; i++) {
         struct count_evidence *count = &known->counts[i];
         bool outlived = returns && known->entered_at > count->changed_at &&
@@ -162,7 +174,7 @@ static struct reading bracket(const struct reading *before, const struct flow_co
     return now;
 }
 
-static void take_reading(struct evidence *evidence, struct subject_function function,
+static void take_reading(struct evidence *evidence, struct tracked function,
                          const int64_t *counters, enum timing timing)
 {
     const struct flow *flow = function.flow;
@@ -188,7 +200,7 @@ static void take_reading(struct evidence *evidence, struct subject_function func
 }
 
 /* What is subtracted can be no more at the window's end than it is now. */
-static void take_late_reading(struct evidence *evidence, struct subject_function function,
+static void take_late_reading(struct evidence *evidence, struct tracked function,
                               enum timing timing)
 {
     int64_t open = open_calls_while_running(evidence, function);
@@ -201,8 +213,8 @@ static void take_late_reading(struct evidence *evidence, struct subject_function
     }
 }
 
-static void observe(struct evidence *evidence, struct subject_function function,
-                    const int64_t *counters, enum timing timing)
+static void observe(struct evidence *evidence, struct tracked function, const int64_t *counters,
+                    enum timing timing)
 {
     struct function_evidence *known = function.known;
     size_t size = function.model->counter_count * sizeof *counters;
@@ -255,7 +267,7 @@ static void add_read(struct evidence *evidence, const struct snapshot_read *read
     evidence->reads++;
     for (uint32_t i = first_function_after(evidence->model, read->offset);
          i < evidence->model->functions->len; i++) {
-        struct subject_function function = function_at_index(evidence, i);
+        struct tracked function = tracked_at(evidence, i);
         struct function_evidence *known = function.known;
         uint32_t start = function.model->offset, stop = model_function_end(function.model);
         if (start >= end)
@@ -278,8 +290,7 @@ static void add_read(struct evidence *evidence, const struct snapshot_read *read
     }
 }
 
-static void observe_unread(struct evidence *evidence, struct subject_function function,
-                           const uint8_t *image)
+static void observe_unread(struct evidence *evidence, struct tracked function, const uint8_t *image)
 {
     int64_t *counters = evidence->next_counters + function.model->offset / 8;
     for (uint32_t i = 0; i < function.model->counter_count; i++)
@@ -292,13 +303,14 @@ static void observe_unread(struct evidence *evidence, struct subject_function fu
 static void find_rest(struct evidence *evidence)
 {
     uint64_t from = 0, until = UINT64_MAX;
-    evidence->inside_endless = false;
+    evidence->tasks = 0;
     for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
-        struct subject_function function = function_at_index(evidence, i);
+        struct tracked function = tracked_at(evidence, i);
         if (function.model->counter_size != 8)
             continue;
         if (is_endless(function)) {
-            evidence->inside_endless |= function.known->counters[0] != 0;
+            evidence->tasks +=
+                calls_counted(function) <= MAX_TASKS_ALIKE ? calls_counted(function) : 0;
             continue;
         }
         from = MAX(from, function.known->same_from);
@@ -310,7 +322,7 @@ static void find_rest(struct evidence *evidence)
 static void judge_all(struct evidence *evidence)
 {
     for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
-        struct subject_function function = function_at_index(evidence, i);
+        struct tracked function = tracked_at(evidence, i);
         if (!function.flow || function.model->counter_size != 8 ||
             function.known->changed_after_window)
             continue;
@@ -330,7 +342,7 @@ void evidence_add(struct evidence *evidence, int64_t number, const struct snapsh
         add_read(evidence, read, snapshot->bytes->data + read->position);
     }
     for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
-        struct subject_function function = function_at_index(evidence, i);
+        struct tracked function = tracked_at(evidence, i);
         function.known->filled = 0;
         if (function.model->counter_size == 8 && function.known->read_at != number)
             observe_unread(evidence, function, image);

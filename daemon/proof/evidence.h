@@ -51,7 +51,8 @@ struct evidence {
     bool has_start; /* the window starts after the boot does */
     int64_t number; /* of the last snapshot */
     uint64_t reads;
-    bool at_rest, inside_endless;
+    int64_t tasks; /* calls of functions that cannot return */
+    bool at_rest;
     /* Storage, by a word's place in the image or a count's in the model. */
     int64_t *counters, *first_counters, *next_counters, *nodes;
     struct count_evidence *counts;

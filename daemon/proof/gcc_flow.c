@@ -3,6 +3,7 @@
  * counted arcs carry into the subtree below it, less what they carry out. Here each block is split
  * into an inlet and an outlet with a tree arc between them, so that blocks get their counts alike.
  */
+#include "daemon/proof/ancestry.h"
 #include "daemon/proof/gcc_notes.h"
 
 /* The entry and the exit are one vertex, since every call leaves as often as it enters. */
@@ -19,8 +20,7 @@ struct edge {
 
 struct vertex {
     uint32_t first_edge;
-    uint32_t parent, parent_edge, depth;
-    uint32_t jump; /* an ancestor, chosen so that any is reached in logarithmic time */
+    uint32_t parent, parent_edge;
     /* For its subtree: nodes that sum the counters which enter it, leave it, and do both. */
     uint32_t entering, leaving, inner;
     uint32_t stage;
@@ -32,6 +32,7 @@ struct tree {
     struct flow *flow;
     struct edge *edges;
     struct vertex *vertices;
+    struct ancestry *ancestry;
     uint32_t *order; /* parents first */
     uint32_t reached;
     uint32_t *stages; /* of each block */
@@ -93,7 +94,7 @@ static bool grow(struct tree *tree)
     tree->order[tree->reached++] = ROOT;
     for (uint32_t i = 0; i < tree->reached; i++) {
         uint32_t at = tree->order[i];
-        const struct vertex *parent = &vertices[at], *above = &vertices[parent->jump];
+        const struct vertex *parent = &vertices[at];
         for (uint32_t next = parent->first_edge; next != NONE;) {
             uint32_t index = next;
             const struct edge *edge = &tree->edges[index];
@@ -106,28 +107,11 @@ static bool grow(struct tree *tree)
                 return false;
             child->parent = at;
             child->parent_edge = index;
-            child->depth = parent->depth + 1;
-            bool even = parent->depth - above->depth == above->depth - vertices[above->jump].depth;
-            child->jump = even ? above->jump : at;
+            ancestry_add(tree->ancestry, other, at);
             tree->order[tree->reached++] = other;
         }
     }
     return true;
-}
-
-static uint32_t common_ancestor(const struct vertex *vertices, uint32_t a, uint32_t b)
-{
-    uint32_t deep = vertices[a].depth > vertices[b].depth ? a : b, other = deep == a ? b : a;
-    while (vertices[deep].depth > vertices[other].depth) {
-        uint32_t jump = vertices[deep].jump;
-        deep = vertices[jump].depth >= vertices[other].depth ? jump : vertices[deep].parent;
-    }
-    while (deep != other) {
-        bool apart = vertices[deep].jump != vertices[other].jump;
-        deep = apart ? vertices[deep].jump : vertices[deep].parent;
-        other = apart ? vertices[other].jump : vertices[other].parent;
-    }
-    return deep;
 }
 
 /* Blocks share a stage when an arc leads back over them. */
@@ -166,7 +150,7 @@ static bool add_counted_arcs(struct tree *tree)
             continue;
         uint32_t node = FLOW_COUNTER(edge->counter);
         struct vertex *both =
-            &tree->vertices[common_ancestor(tree->vertices, edge->tail, edge->head)];
+            &tree->vertices[ancestry_common(tree->ancestry, edge->tail, edge->head)];
         tail->leaving = flow_add(flow, tail->leaving, node);
         head->entering = flow_add(flow, head->entering, node);
         both->inner = flow_add(flow, both->inner, node);
@@ -232,10 +216,15 @@ struct flow *flow_from_graph(const struct gcc_graph *graph, uint32_t counter_cou
     g_autoptr(Flow) flow = flow_new(counter_count);
     g_autofree struct edge *edges = g_new0(struct edge, arc_count + block_count);
     g_autofree struct vertex *vertices = g_new(struct vertex, 2 * block_count);
+    g_autofree struct ancestry *ancestry = g_new0(struct ancestry, 2 * block_count);
     g_autofree uint32_t *order = g_new(uint32_t, 2 * block_count);
     g_autofree uint32_t *stages = g_new0(uint32_t, block_count);
     struct tree tree = {
-        graph, (const struct gcc_arc *)graph->arcs->data, flow, edges, vertices, order, 0, stages,
+        graph,    (const struct gcc_arc *)graph->arcs->data,
+        flow,     edges,
+        vertices, ancestry,
+        order,    0,
+        stages,
     };
     if (!add_edges(&tree) || !grow(&tree))
         return NULL;

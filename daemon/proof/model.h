@@ -24,6 +24,7 @@ struct model_function {
     uint32_t first_count; /* its counts follow those of the functions before it */
     enum ending ending;
     bool recursive;
+    bool waits; /* a task may be blocked inside it */
     bool is_main;
     const char *file; /* where it is written; may be NULL */
     uint32_t line;

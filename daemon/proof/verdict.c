@@ -20,7 +20,10 @@ static int64_t least_proven(const struct flow_count *source, const struct count_
         return 0;
     if (source->minus == FLOW_ZERO)
         return count->last.plus > count->first.plus;
-    return count->floor > count->ceiling && !broken ? count->floor - count->ceiling : BALANCE_ZERO;
+    /* A lost increment never takes a counter back to zero. */
+    bool doubtful = broken && count->last.minus != 0;
+    return count->floor > count->ceiling && !doubtful ? count->floor - count->ceiling
+                                                      : BALANCE_ZERO;
 }
 
 static void follow_implications(const struct flow *flow, const struct function_evidence *known,

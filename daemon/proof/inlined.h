@@ -1,0 +1,12 @@
+#ifndef DAEMON_PROOF_INLINED_H
+#define DAEMON_PROOF_INLINED_H
+
+#include "daemon/firmware/firmware.h"
+
+/*
+ * The symbol names of the functions that DWARF shows inlined at any of the rising uint64_t
+ * `addresses`; none without debug information. Free with g_ptr_array_unref().
+ */
+GPtrArray *inlined_at(const struct firmware *firmware, const GArray *addresses);
+
+#endif

@@ -78,13 +78,14 @@ static bool add_pattern(struct forms *forms, enum pattern_option option, const c
     bool is_name = option == PATTERNS_ONLY || option == PATTERNS_SKIP;
     if (!*pattern)
         return fail_usage(error, "--%s has an empty pattern", facts->name);
-    if (is_name && !strstr(pattern, "operator") && strpbrk(pattern, "(<>/ "))
+    if (is_name && !strstr(pattern, "operator") &&
+        g_regex_match_simple("[(<>/ ]|\\.(c|cc|cpp|cxx|h|hpp)\\z", pattern, G_REGEX_RAW, 0))
         return fail_usage(error,
                           "no function's name matches '%s'; give --%s names with no parameters or "
                           "template arguments, and commas between them, or use --%s-file",
                           pattern, facts->name, facts->name);
     /* So the flags mean the same to a shell, to make and to CMake. */
-    g_string_append_printf(forms->request, ",%s=", facts->name);
+    g_string_append_printf(forms->request, ",%s:", facts->name);
     g_string_append_uri_escaped(forms->request, pattern, "/:", false);
 
     if (facts->gcc_flag && g_regex_match_simple("^\\*[\\w.-]+\\*\\z", pattern, G_REGEX_RAW, 0))

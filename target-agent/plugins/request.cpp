@@ -107,15 +107,15 @@ bool any_matches(const Patterns &patterns, const std::string &name, const std::s
 std::string Request::parse(const std::string &text)
 {
     for (const std::string &item : split(text, ',')) {
-        size_t equals = item.find('=');
-        std::string key = item.substr(0, equals);
+        size_t colon = item.find(':');
+        std::string key = item.substr(0, colon);
         Words *patterns = key == "only"        ? &only.names
                           : key == "only-file" ? &only.files
                           : key == "skip"      ? &skip.names
                           : key == "skip-file" ? &skip.files
                                                : nullptr;
-        if (patterns && equals < item.size() - 1)
-            patterns->push_back(percent_decoded(item.substr(equals + 1)));
+        if (patterns && colon < item.size() - 1)
+            patterns->push_back(percent_decoded(item.substr(colon + 1)));
         else if (item == "functions")
             functions = true;
         else if (item == "loops")

@@ -21,8 +21,8 @@ struct Request {
     Patterns skip;
 
     /*
-     * `text` is like "functions,loops,only=uart_%2A", with percent-encoded patterns. Returns what
-     * is wrong with it, or "".
+     * `text` is like "functions,loops,only:uart_%2A", with percent-encoded patterns. (GCC cuts an
+     * option short for each "=" in it.) Returns what is wrong with it, or "".
      */
     std::string parse(const std::string &text);
 

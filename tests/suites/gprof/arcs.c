@@ -31,7 +31,8 @@ static void assert_known_calls(const char *elf, unsigned runs)
 Test(arcs, gprof_shows_exact_calls_with_each_compiler_and_linker)
 {
     const struct recipe recipes[] = {
-        {KNOWN, .compiler = ARM_GCC},
+        {KNOWN, .compiler = ARM_GCC, .compile_flags = WORDS("-mcpu=cortex-m0"),
+         .agent_flags = WORDS("-mcpu=cortex-m0")},
         {KNOWN, .compiler = ARM_GCC, .linker = LINKER_LLD, .optimization = "-O0"},
         {KNOWN, .compiler = "clang-19"},
         {KNOWN, .compiler = "clang-14", .linker = LINKER_GNU},

@@ -14,7 +14,7 @@ struct profd_stream {
 struct profd_packer {
     /* The caller sets these five. Requests for anything but `memory` are left unanswered. */
     const volatile uint32_t *memory;
-    uint32_t address; /* of `memory`, as the host knows it */
+    uint32_t address; /* of `memory`, from the origin that the host counts from */
     uint32_t size;    /* of `memory`, in bytes */
     uint32_t boot_token;
     /* Copies 1 to PROFD_SPAN_MASKED counters. True if they are from one instant. */

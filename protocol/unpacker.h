@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 struct packed_span {
-    uint32_t address;     /* a multiple of 4 */
+    uint32_t address;     /* from the mailbox, and a multiple of 4 */
     uint32_t counters;    /* 1 to PROFD_SPAN_LIMIT */
     const uint8_t *known; /* their values at any earlier times of this boot, little-endian */
 

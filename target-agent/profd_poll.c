@@ -65,9 +65,9 @@ static PROFD_UNMEASURED void accept(uint32_t doorbell)
 
     /* Keeps the entry from --gc-sections for as long as this code is kept. */
     __asm__ volatile("" : : "r"(region));
-    state.packer.size = (uint32_t)((uintptr_t)profd_mailbox - (uintptr_t)profd_zeros_start);
+    state.packer.size = (uint32_t)((uintptr_t)&state - (uintptr_t)profd_zeros_start);
     state.packer.memory = profd_zeros_start;
-    state.packer.address = (uint32_t)(uintptr_t)profd_zeros_start;
+    state.packer.address = (uint32_t)((uintptr_t)profd_zeros_start - (uintptr_t)profd_mailbox);
     state.packer.copy_at_once = copy_at_once;
     state.packer.boot_token = profd_block.boot_token;
     state.accepted = doorbell;

@@ -162,6 +162,6 @@ enum packed_outcome mailbox_read(struct mailbox *mailbox, const uint8_t *known,
     mailbox->stalled = false;
     mailbox->waited_us = 0;
     struct courier courier = {exchange, mailbox, mailbox->region.size - 2 * WORD,
-                              mailbox->agent->block.boot_token};
+                              mailbox->agent->block.boot_token, mailbox->region.address};
     return packed_read(mailbox->reader, &courier, known, snapshot, error);
 }

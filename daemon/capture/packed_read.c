@@ -62,7 +62,8 @@ static size_t choose_spans(struct reading *reading)
         struct cut cut = cut_at(reading, reading->done + count);
         const struct region *region = layout_region_at(&reader->layout, 8 * cut.first);
         struct packed_span *span = &reader->spans[count];
-        span->address = (uint32_t)region->address + (8 * cut.first - region->offset);
+        span->address =
+            (uint32_t)region->address - reading->courier->origin + (8 * cut.first - region->offset);
         span->counters = cut.count;
         span->known = reading->image + 8 * cut.first;
         used += (float)span_request_size(span);

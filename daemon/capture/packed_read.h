@@ -14,6 +14,7 @@ struct courier {
     void *context;
     size_t capacity; /* of the agent, in bytes, for a request and its reply together */
     uint32_t boot_token;
+    uint32_t origin; /* the address that a request counts its spans' places from */
 };
 
 /* Serves one boot. `elf` may be NULL. */

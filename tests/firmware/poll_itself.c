@@ -14,11 +14,12 @@ uint32_t masked_copy[2 * COUNTERS];
 
 void after_main(void)
 {
-    /* A nonce, the address, the count and a digest of zeros. */
+    /* A nonce, the place, the count and a digest of zeros. */
     const uint32_t size = 10;
     volatile uint8_t *request = (volatile uint8_t *)profd_doorbell - size;
     for (unsigned i = 0; i < 4; i++)
-        request[4 + i] = (uint8_t)((uintptr_t)profd_zeros_start >> 8 * i);
+        request[4 + i] =
+            (uint8_t)(((uintptr_t)profd_zeros_start - (uintptr_t)profd_mailbox) >> 8 * i);
     request[8] = COUNTERS - 1;
     *profd_doorbell = size;
     profd_poll();

@@ -48,13 +48,14 @@ Test(costs, a_busy_call_is_bounded)
         uint64_t values[PROFD_SPAN_LIMIT];
         for (size_t i = 0; i < PROFD_SPAN_LIMIT; i++)
             values[i] = (UINT64_MAX << 16) - i;
-        struct packed_span span = {board_address(board, "profd_zeros_start"), PROFD_SPAN_LIMIT,
+        uint32_t first = board_address(board, "profd_zeros_start");
+        struct packed_span span = {first - board_address(board, "profd_mailbox"), PROFD_SPAN_LIMIT,
                                    .known = (const uint8_t *)values};
         uint8_t request[512];
         uint32_t size = (uint32_t)request_write(request, 0, &span, 1);
         for (size_t i = 0; i < PROFD_SPAN_LIMIT; i++)
             values[i]++;
-        board_poke(board, span.address, values, sizeof values);
+        board_poke(board, first, values, sizeof values);
         board_poke(board, board_address(board, "profd_doorbell") - size, request, size);
         board_poke32(board, "profd_doorbell", size);
 

@@ -42,8 +42,9 @@ Test(qemu, profd_poll_packs_and_copies_the_counters)
         uint32_t base = qemu_run_to_rest(firmware_name(elf), cpu);
         const uint8_t *ram = (const uint8_t *)read_file("ram", NULL);
         const uint8_t zeros[8 * 12] = {0};
-        struct packed_span span = {address_of(elf, "profd_zeros_start"), 12, .known = zeros};
-        const uint8_t *counters = ram + (span.address - base);
+        uint32_t first = address_of(elf, "profd_zeros_start");
+        struct packed_span span = {first - address_of(elf, "profd_mailbox"), 12, .known = zeros};
+        const uint8_t *counters = ram + (first - base);
         cr_assert_arr_neq(counters, zeros, sizeof zeros);
         cr_assert_arr_eq(ram + (address_of(elf, "masked_copy") - base), counters, sizeof zeros);
 

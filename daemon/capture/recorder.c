@@ -24,6 +24,7 @@ struct recorder {
     struct status *status;
     struct attach_options attach;
     struct trace_plan trace;
+    struct trace_receipt receipt;
     struct snapshot *snapshot;
     bool thorough; /* of the snapshot being taken */
 
@@ -320,9 +321,10 @@ static bool start_tracer(struct recorder *recorder, GError **error)
 {
     if (recorder->tracer || !target_is_traced(recorder->target))
         return true;
-    struct tracer_setup setup = {recorder->link,   recorder->store,
-                                 recorder->status, recorder->target,
-                                 &recorder->trace, boot_writer_boot(recorder->writer)};
+    struct tracer_setup setup = {recorder->link,    recorder->store,
+                                 recorder->status,  recorder->target,
+                                 &recorder->trace,  boot_writer_boot(recorder->writer),
+                                 &recorder->receipt};
     recorder->tracer = tracer_new(&setup, error);
     return recorder->tracer && store_events(recorder, error);
 }

@@ -66,6 +66,8 @@ static bool acknowledge(struct trace_ring *ring, GError **error)
         ring->request |= PROFD_PACKET_FRESH;
         ring->history = (struct trace_history){0};
     }
+    *ring->control->receipt = (struct trace_receipt){ring->control->owner, (uint32_t)ring->taken,
+                                                     ring->decoder.words.lost};
     uint32_t words[] = {(uint32_t)ring->taken, ring->request, ring->decoder.words.lost};
     return trace_control_write(ring->control, CONTROL_FIELD(ring->control, tail), words,
                                G_N_ELEMENTS(words), error);
@@ -297,6 +299,6 @@ bool trace_ring_visit(struct trace_ring *ring, struct trace_batch *batch, GError
     batch->busy = in_use(&fields) >= ring->capacity / 4;
     /* The agent may have overwritten the zero that came with a new setting. */
     bool unheard = fields.setting != fields.applied && fields.fast != 0;
-    return (!unheard || trace_control_nudge(ring->control, error)) &&
-           (!used_request || acknowledge(ring, error));
+    return (!used_request || acknowledge(ring, error)) &&
+           (!unheard || trace_control_nudge(ring->control, error));
 }

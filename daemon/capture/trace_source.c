@@ -34,7 +34,13 @@ bool trace_control_claim(struct trace_control *control, struct profd_trace_contr
 {
     if (!trace_control_read(control, fields, error))
         return false;
-    control->owner = link_is_image(control->link) ? fields->owner : g_random_int() | 1;
+    const struct trace_receipt *receipt = control->receipt;
+    bool ours = fields->owner != 0 && fields->owner == receipt->owner;
+    if (ours) {
+        fields->tail = receipt->tail;
+        fields->lost_taken = receipt->lost_taken;
+    }
+    control->owner = ours || link_is_image(control->link) ? fields->owner : g_random_int() | 1;
     struct profd_trace_control again;
     if (!trace_control_write(control, CONTROL_FIELD(control, owner), &control->owner, 1, error) ||
         !trace_control_read(control, &again, error))

@@ -203,7 +203,8 @@ struct tracer *tracer_new(const struct tracer_setup *setup, GError **error)
     const struct block_region *region = find_control(setup->target);
     struct tracer *tracer = g_new0(struct tracer, 1);
     tracer->setup = *setup;
-    tracer->control = (struct trace_control){.link = setup->link, .address = region->address};
+    tracer->control = (struct trace_control){
+        .link = setup->link, .address = region->address, .receipt = setup->receipt};
     tracer->batch.events = g_array_new(false, false, sizeof(struct event));
     begin_stream(tracer);
 

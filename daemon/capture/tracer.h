@@ -5,6 +5,7 @@
 #include "daemon/capture/status.h"
 #include "daemon/capture/target.h"
 #include "daemon/capture/trace_plan.h"
+#include "daemon/capture/trace_source.h"
 #include "daemon/store/store.h"
 
 struct tracer;
@@ -16,6 +17,7 @@ struct tracer_setup {
     struct target *target;
     const struct trace_plan *plan;
     int64_t boot;
+    struct trace_receipt *receipt; /* zeroed at first, and passed from one tracer to the next */
 };
 
 bool target_is_traced(const struct target *target);

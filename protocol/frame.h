@@ -123,7 +123,8 @@ PROFD_INLINE enum frame_status frame_take(struct frame_decoder *decoder, uint32_
         return FRAME_INCOMPLETE;
     if (byte == FRAME_END) {
         decoder->open = false;
-        if (bits->crc != FRAME_CRC_RESIDUE || bits->count >= 7)
+        /* Any frame that is cut after a first word of zero would pass for an empty one. */
+        if (bits->crc != FRAME_CRC_RESIDUE || bits->count >= 7 || decoder->words < 2)
             return FRAME_DAMAGED;
         decoder->words--;
         return FRAME_WHOLE;

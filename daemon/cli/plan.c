@@ -71,6 +71,8 @@ static bool check_elves(const struct plan_options *options, GError **error)
 
 static const char *debug_option(const struct plan_options *options)
 {
+    if (options->sample)
+        return "--sample";
     if (options->swo)
         return "--swo";
     return options->debug_in_sleep ? "--debug-in-sleep" : NULL;

@@ -5,6 +5,7 @@
 #include "tests/firmware/own_link.h"
 #include "tests/support/firmware.h"
 #include "tests/support/recording.h"
+#include "tests/support/stored_events.h"
 
 #include <criterion/criterion.h>
 
@@ -12,6 +13,10 @@
 /* Each run of its main() calls classify() 100 times. */
 #define KNOWN_COUNTS(...) FIRMWARE(.sources = WORDS("known_counts.c"), WITH_LINK, __VA_ARGS__)
 #define PLAIN_KNOWN_COUNTS KNOWN_COUNTS(.mode = "coverage")
+
+/* Each run makes so many calls, of three events each. */
+#define BURST 50
+#define NUMBERED_EVENTS FIRMWARE(.sources = WORDS("numbered_events.c"), .mode = "trace", WITH_LINK)
 
 #define SERIAL_SPEC "serial:tty"
 #define OWN_SPECS WORDS("usb", SERIAL_SPEC)

@@ -7,6 +7,7 @@
 #include "tests/support/board.h"
 #include "tests/support/firmware.h"
 #include "tests/support/recording.h"
+#include "tests/support/stored_events.h"
 
 #include <criterion/criterion.h>
 
@@ -23,13 +24,6 @@ struct board *board_at_rest(const char *elf, struct board_options options);
 /* Returns once the recorder has attached and taken all events so far. `options` may be NULL. */
 struct process *start_recorder(const char *probe, const char *const *options);
 void catch_up(void);
-
-/* Hands over the events in profd.db, a chunk at a time. */
-typedef void (*event_taker)(void *context, const struct event *events, size_t count);
-void take_stored_events(event_taker take, void *context);
-/* Of struct event. */
-GArray *stored_events(void);
-int64_t ask_store(const char *query);
 
 /* One word for each event. An end that does not match its begin is written with its name. */
 const char *render(const GArray *events, const char *path);

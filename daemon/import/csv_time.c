@@ -63,7 +63,8 @@ static bool parse_number(char *cell, int64_t *whole, double *fraction)
     } else if (*end == '.') {
         *fraction = g_ascii_strtod(end, &end) * (*cell == '-' ? -1 : 1);
     }
-    return end != cell && *end == '\0' && *whole > -WAVE_MAX_NS && *whole < WAVE_MAX_NS;
+    return end != cell && *end == '\0' && isfinite(*fraction) && *whole > -WAVE_MAX_NS &&
+           *whole < WAVE_MAX_NS;
 }
 
 /* GLib would round the fraction to microseconds. */

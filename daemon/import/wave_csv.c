@@ -26,7 +26,7 @@ struct table {
     GStrv titles;
     struct csv_clock clock;
     unsigned time_column;
-    unsigned width;  /* cells in a row, but for empty ones at its end */
+    unsigned width;  /* columns; 0 before the first row */
     GArray *columns; /* of struct column, one for each signal */
 };
 
@@ -37,6 +37,8 @@ static void add_cell(void *cell, size_t size, void *context)
     if (size)
         memcpy(copy, cell, size);
     copy[size] = '\0';
+    if (size && (copy[0] == ' ' || copy[size - 1] == ' '))
+        g_strstrip(copy);
     table->text_size += size + 1;
 }
 
@@ -59,10 +61,14 @@ static unsigned char find_delimiter(struct slice line)
     return ',';
 }
 
+/* With the space, as "#REF!" is a spoiled cell and ";0;1" a row with an empty one. */
 static bool is_comment(struct slice line)
 {
-    const char *at = line.start + (line.start < line.end && *line.start == '"');
-    return at < line.end && (*at == '#' || (*at == ';' && (at + 1 == line.end || at[1] == ' ')));
+    const char *at = line.start;
+    while (at < line.end && (*at == '"' || *at == ' '))
+        at++;
+    return line.end - at > 2 && (*at == '#' || *at == ';') && at[1] == ' ' &&
+           g_ascii_isalpha(at[2]);
 }
 
 static void read_comment(struct table *table, struct slice line)
@@ -81,19 +87,31 @@ static void read_comment(struct table *table, struct slice line)
     }
 }
 
+static bool starts_as_number(const char *cell)
+{
+    return g_ascii_isdigit(cell[strspn(cell, "+-.,")]);
+}
+
+/* Under titles of its width, a spoiled row is still a row. sigrok may name channels by numbers. */
 static bool is_data(const struct table *table)
 {
-    unsigned numbers = 0;
-    for (unsigned i = 0; i < table->cell_count; i++) {
-        const char *cell = table->cells[i];
-        if (!*cell)
-            continue;
-        bool starts_as_number = g_ascii_isdigit(cell[strspn(cell, "+-.,")]);
-        if (!starts_as_number && (numbers == 0 || cell[strspn(cell, "0123456789abcdefABCDEFxX")]))
-            return false;
-        numbers++;
-    }
-    return numbers > 1;
+    unsigned numbers = 0, first = 0, count = table->cell_count;
+    for (unsigned i = 0; i < count; i++)
+        numbers += starts_as_number(table->cells[i]);
+    if (table->titles && count <= g_strv_length(table->titles) && count > 1 && numbers * 2 >= count)
+        return true;
+    unsigned channels = table->channels ? g_strv_length(table->channels) : 0;
+    if (numbers < 2 ||
+        (channels > 2 && g_str_equal(table->cells[count - 1], table->channels[channels - 1])))
+        return false;
+    while (!*table->cells[first])
+        first++;
+    return starts_as_number(table->cells[first]);
+}
+
+static const char *cell_at(const struct table *table, unsigned position)
+{
+    return position < table->cell_count ? table->cells[position] : "";
 }
 
 static unsigned radix_in_title(const char *title)
@@ -104,8 +122,12 @@ static unsigned radix_in_title(const char *title)
 
 static void add_signal(struct table *table, unsigned position, const char *title)
 {
-    const char *cell = table->cells[position];
+    const char *cell = cell_at(table, position);
     struct column column = {position, radix_in_title(title)};
+    bool is_note = !column.radix && !strpbrk(title, "0123456789") && !starts_as_number(cell) &&
+                   g_ascii_strcasecmp(cell, "x") != 0;
+    if (is_note)
+        return;
     bool is_number = column.radix || (cell[0] == '0' && g_ascii_isalpha(cell[1]));
     struct signal signal = {
         .name = g_strstrip(g_strndup(title, column.radix ? strcspn(title, "[") : strlen(title))),
@@ -120,10 +142,7 @@ static bool find_signals(struct table *table, GError **error)
     unsigned title_count = table->titles ? g_strv_length(table->titles) : 0, channel = 0;
     unsigned channel_count = table->channels ? g_strv_length(table->channels) : 0;
     bool by_units = title_count && g_strv_contains((const char *const *)table->titles, "logic");
-    table->width = table->cell_count;
-    if (title_count && title_count != table->width)
-        return wave_fail(table->wave, error, "it has %u values under %u titles; export it again",
-                         table->width, title_count);
+    table->width = title_count ? title_count : table->cell_count;
     for (unsigned i = 0; i < table->width; i++) {
         const char *title = title_count ? table->titles[i] : *table->cells[i] ? "logic" : "";
         if (csv_clock_take_title(&table->clock, title)) {
@@ -165,7 +184,7 @@ static bool parse_number(const char *cell, unsigned radix, uint64_t *value)
 static bool read_cell(const struct table *table, const struct column *column, struct signal *signal,
                       GError **error)
 {
-    const char *cell = table->cells[column->position];
+    const char *cell = cell_at(table, column->position);
     signal->unknown = (*cell == 'X' || *cell == 'x') && !cell[1] ? UINT64_MAX : 0;
     signal->value = *cell == '1';
     bool is_bit =
@@ -184,8 +203,9 @@ static bool read_cell(const struct table *table, const struct column *column, st
 static bool read_row(struct table *table, GError **error)
 {
     struct wave *wave = table->wave;
-    if (table->cell_count != table->width)
-        return wave_fail(wave, error, "it has %u values, and the first row %u; export it again",
+    if (table->cell_count > table->width ||
+        (table->time_column != NO_COLUMN && table->time_column >= table->cell_count))
+        return wave_fail(wave, error, "it has %u values for %u columns; export the capture again",
                          table->cell_count, table->width);
     int64_t time_ns = 0;
     char *time = table->time_column == NO_COLUMN ? NULL : table->cells[table->time_column];

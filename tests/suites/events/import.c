@@ -41,7 +41,8 @@ Test(import, sigrok_with_a_strobe_at_32_bits)
 Test(import, sigrok_with_skew_and_no_strobe_at_8_bits)
 {
     struct run run = separated_bytes();
-    const char *const formats[] = {"vcd", "csv", "csv:time=true:dedup=true:label=channel"};
+    const char *const formats[] = {"vcd", "csv", "csv:label=channel",
+                                   "csv:time=true:dedup=true:label=channel"};
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         save_with_sigrok(&run, false, formats[i], "capture");
         check_import(&run, true, IMPORT(run, "capture"));
@@ -101,7 +102,7 @@ Test(import, saleae_logic_2)
     struct run run = separated_bytes();
     save_changes(&run, LOGIC_2_TITLES, write_logic_2);
     check_import(&run, true, IMPORT(run, "in.csv"));
-    save_changes(&run, "\xef\xbb\xbfMonday\r\n\r\nTime (us);a;b;c;d;e;f;g;h;\r\n",
+    save_changes(&run, "\xef\xbb\xbfMonday\r\n\r\nTime (us);a;b;c;d;e;f;g;h;note\r\n",
                  write_spreadsheet);
     check_import(&run, true, IMPORT(run, "in.csv"));
     save_changes(&run, LOGIC_2_TITLES, write_logic_2_dated);
@@ -196,7 +197,9 @@ Test(import, files_that_are_no_capture_are_named)
         {"\xff\xfeT", "UTF-16"},
         {"hello\n", "holds no samples"},
         {"Time [s],Data[Hex]\n0,0\n1,0\n", "shows no write"},
-        {"Time [s],Data[Hex]\n0,0\n1\n", "line 3: it has 1 values"},
+        {"Time [s],Data[Hex]\n0,0\n1\n", "line 3: Data is ''"},
+        {"Time [s],Data[Hex]\n0,0\n1,0,0\n", "line 3: it has 3 values for 2 columns"},
+        {"Time [s],Data[Hex]\n#REF!,0\n1,0\n", "line 2: '#REF!' is neither a number"},
         {"Time [s],Data[Hex]\n0,0\n1,1ffff\n", "--bus 'Data[15:0]'"},
         {"Time[s], Channel 0, Time[s], Channel 1\n0, 0, 0, 0\n", "several columns of times"},
         {"$var wire 16 ! d $end $enddefinitions $end", "unit of time"},

@@ -36,21 +36,23 @@ bool trace_control_claim(struct trace_control *control, struct profd_trace_contr
         return false;
     const struct trace_receipt *receipt = control->receipt;
     bool ours = fields->owner != 0 && fields->owner == receipt->owner;
-    if (ours) {
-        fields->tail = receipt->tail;
-        fields->lost_taken = receipt->lost_taken;
-    }
     control->owner = ours || link_is_image(control->link) ? fields->owner : g_random_int() | 1;
     struct profd_trace_control again;
     if (!trace_control_write(control, CONTROL_FIELD(control, owner), &control->owner, 1, error) ||
         !trace_control_read(control, &again, error))
         return false;
     /* A false tail would make old records new. */
-    if (again.owner == control->owner && again.tail == fields->tail && again.clock == fields->clock)
-        return true;
-    g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
-                "the agent's trace state does not read the same twice; " SLEEP_CURE);
-    return false;
+    if (again.owner != control->owner || again.tail != fields->tail ||
+        again.clock != fields->clock) {
+        g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
+                    "the agent's trace state does not read the same twice; " SLEEP_CURE);
+        return false;
+    }
+    if (ours) {
+        fields->tail = receipt->tail;
+        fields->lost_taken = receipt->lost_taken;
+    }
+    return true;
 }
 
 bool trace_control_confirm(const struct trace_control *control, bool *same, GError **error)

@@ -34,6 +34,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   libusb-1.0
   libuv
   libzstd
+  ncursesw
   sqlite3
   zlib)
 

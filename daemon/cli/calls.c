@@ -42,8 +42,7 @@ static bool run(struct invocation *invocation, GError **error)
     gboolean json = false, ticks = false;
     const GOptionEntry entries[] = {
         SUBJECT_OPTIONS(&query),
-        {"clock", 0, 0, G_OPTION_ARG_FILENAME, &clock, clock_option.description, "RATE"},
-        {"ticks", 0, 0, G_OPTION_ARG_NONE, &ticks, ticks_option.description, NULL},
+        CLOCK_OPTIONS(&clock, &ticks),
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
         G_OPTION_ENTRY_NULL,
     };

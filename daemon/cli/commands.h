@@ -4,7 +4,9 @@
 #include "daemon/cli/command.h"
 
 extern const struct command borrow_command;
+extern const struct command top_command;
 extern const struct command calls_command;
+extern const struct command diff_command;
 extern const struct command check_command;
 extern const struct command export_command;
 extern const struct command flags_command;

@@ -58,7 +58,8 @@ static bool read_boot(void *context, const uint8_t *before, const uint8_t *after
     return true;
 }
 
-GArray *subject_arcs(const struct subject *subject, bool first_calls, GError **error)
+GArray *arcs_read(const struct subject *subject, bool first_calls, struct arc_overflow *overflow,
+                  GError **error)
 {
     const struct layout *layout = &subject->window->firmware->layout;
     g_autoptr(GArray) functions = functions_by_address(subject->firmware);
@@ -73,9 +74,17 @@ GArray *subject_arcs(const struct subject *subject, bool first_calls, GError **e
     reader.capacity = MIN(reader.keys->size / 8, reader.counts->size / 8 - 1);
     if (!boot_images_visit(subject, read_boot, &reader, error))
         return NULL;
-    if (reader.lost > 0)
+    *overflow = (struct arc_overflow){reader.capacity, reader.lost};
+    return g_steal_pointer(&arcs);
+}
+
+GArray *subject_arcs(const struct subject *subject, bool first_calls, GError **error)
+{
+    struct arc_overflow overflow = {0};
+    GArray *arcs = arcs_read(subject, first_calls, &overflow, error);
+    if (overflow.lost_calls > 0)
         g_printerr("profd: the table of %u arcs overflowed: %" PRIu64 " calls along later arcs are "
                    "missing; build with `--arcs %u` added to `profd flags`\n",
-                   reader.capacity, reader.lost, MIN(4 * reader.capacity, UINT16_MAX));
-    return g_steal_pointer(&arcs);
+                   overflow.capacity, overflow.lost_calls, MIN(4 * overflow.capacity, UINT16_MAX));
+    return arcs;
 }

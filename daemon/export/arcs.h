@@ -12,4 +12,13 @@
  */
 GArray *subject_arcs(const struct subject *subject, bool first_calls, GError **error);
 
+struct arc_overflow {
+    uint32_t capacity;
+    uint64_t lost_calls;
+};
+
+/* The same, but tells nothing. Leaves `overflow` as it is if the firmware has no table. */
+GArray *arcs_read(const struct subject *subject, bool first_calls, struct arc_overflow *overflow,
+                  GError **error);
+
 #endif

@@ -1,6 +1,7 @@
 #include "daemon/export/merge.h"
 
 #include "daemon/export/overlap.h"
+#include "daemon/store/point.h"
 #include "daemon/times.h"
 
 #include <inttypes.h>
@@ -31,9 +32,12 @@ static struct subject *open_part(const char *path, const struct selection *selec
     g_autoptr(Subject) part = g_new0(struct subject, 1);
     part->store = store_open(path, STORE_READ, error);
     int64_t firmware = part->store && elf ? match_firmware(part->store, elf, error) : 0;
-    if (*error)
+    g_autofree char *start = NULL, *end = NULL;
+    if (*error ||
+        (selection->during && !mark_extent(part->store, selection->during, &start, &end, error)))
         return NULL;
-    part->window = window_resolve(part->store, selection->since, selection->until, firmware, error);
+    part->window = window_resolve(part->store, start ? start : selection->since,
+                                  start ? end : selection->until, firmware, error);
     return part->window ? g_steal_pointer(&part) : NULL;
 }
 
@@ -122,14 +126,20 @@ static void note_what_is_missing(const struct subject *subject, bool windowed)
 struct subject *merge_select(const struct selection *selection, const struct firmware *elf,
                              GError **error)
 {
+    if (selection->during && (selection->since || selection->until)) {
+        fail_usage(error, "--during gives both ends of the window; drop --since and --until");
+        return NULL;
+    }
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Subject) subject = open_parts(selection, elf, notes, error);
+    unsigned left_out = notes->len;
     if (!subject || !check_agreement(subject, elf != NULL, error) ||
         (subject->next && !overlap_remove(&subject, notes, error)))
         return NULL;
     subject->notes = g_steal_pointer(&notes);
+    subject->stores_left_out = left_out;
     subject->progress = selection->progress;
-    note_what_is_missing(subject, selection->since || selection->until);
+    note_what_is_missing(subject, selection->since || selection->until || selection->during);
     return g_steal_pointer(&subject);
 }
 

@@ -8,6 +8,7 @@ struct selection {
     const char *const *stores; /* paths; at least one, and then NULL */
     const char *since, *until; /* POINTs, resolved in each store; may be NULL */
     struct progress *progress; /* may be NULL */
+    const char *during;        /* in place of the points: from that mark to the next */
 };
 
 /*

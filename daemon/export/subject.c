@@ -49,7 +49,7 @@ struct subject *subject_merge(const char *const *store_paths, const struct subje
     g_autoptr(Firmware) elf = query->elf_path ? firmware_load(query->elf_path, error) : NULL;
     if (*error)
         return NULL;
-    struct selection selection = {store_paths, query->since, query->until, NULL};
+    struct selection selection = {store_paths, query->since, query->until, NULL, query->during};
     g_autoptr(Subject) subject = merge_select(&selection, elf, error);
     if (!subject)
         return NULL;

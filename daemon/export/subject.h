@@ -16,6 +16,7 @@ struct subject {
     struct firmware *firmware;
     struct subject *next;      /* the next part, or NULL */
     GPtrArray *notes;          /* of the first part: lines that tell what the window lacks */
+    unsigned stores_left_out;  /* of the first part: those with nothing in the window */
     struct progress *progress; /* borrowed; may be NULL */
 };
 
@@ -24,6 +25,7 @@ struct subject_query {
     char *elf_path;
     char *since;
     char *until;
+    char *during; /* a mark */
 };
 
 /* Refuses an ELF that is not the recorded firmware. Tells on stderr what the window lacks. */

@@ -9,6 +9,7 @@ struct known_firmware {
 };
 
 struct reader {
+    struct profile_options clock;
     struct firmware *elf; /* may be NULL */
     GQueue known;         /* of struct known_firmware, the most recently used first */
 };
@@ -34,6 +35,11 @@ void reader_free(struct reader *reader)
     g_queue_clear_full(&reader->known, forget);
     firmware_free(reader->elf);
     g_free(reader);
+}
+
+void reader_set_clock(struct reader *reader, struct profile_options clock)
+{
+    reader->clock = clock;
 }
 
 static struct catalog *find_catalog(struct reader *reader, const struct firmware_record *record)
@@ -75,5 +81,5 @@ struct table *reader_table(struct reader *reader, const struct selection *select
     if (!catalog && !(catalog = add_catalog(reader, subject, error)))
         return NULL;
     subject_set_firmware(subject, catalog->firmware);
-    return table_new(g_steal_pointer(&subject), catalog, error);
+    return table_new(g_steal_pointer(&subject), catalog, &reader->clock, error);
 }

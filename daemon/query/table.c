@@ -1,5 +1,8 @@
 #include "daemon/query/table.h"
 
+#include "daemon/export/arcs.h"
+#include "daemon/export/samples.h"
+#include "daemon/firmware/functions.h"
 #include "daemon/store/outline.h"
 
 void table_free(struct table *table)
@@ -36,9 +39,7 @@ static bool read_window(struct table *table, GError **error)
 static void start_rows(struct table *table)
 {
     for (uint32_t i = 0; i < table->catalog->functions->len; i++) {
-        struct table_row row = {
-            .function = catalog_function(table->catalog, i),
-            .figures = {.calls = CALLS_UNKNOWN, .self = TIME_UNKNOWN, .total = TIME_UNKNOWN}};
+        struct table_row row = table_blank_row(catalog_function(table->catalog, i));
         g_array_append_val(table->rows, row);
     }
 }
@@ -66,6 +67,29 @@ static void add_known(uint64_t *sum, uint64_t value)
         *sum = *sum == TIME_UNKNOWN ? value : *sum + value;
 }
 
+/* NULL for an address in no function. */
+static struct table_row *row_at_address(const struct table *table, uint64_t address)
+{
+    uint32_t index = 0;
+    return catalog_locate(table->catalog, address, &index) ? table_row_at(table, index) : NULL;
+}
+
+static struct table_row *row_of_scope(const struct table *table, scope_id scope)
+{
+    const struct catalog *catalog = table->catalog;
+    const struct symbol *function =
+        scope_kind(scope) == SCOPE_FUNCTION
+            ? function_of_event(catalog->firmware, catalog->symbols, scope_subject(scope))
+            : NULL;
+    return function ? row_at_address(table, function->address) : NULL;
+}
+
+/* The compiler's own counters know best, where a function has them. */
+static bool has_counters(const struct table *table, const struct table_row *row)
+{
+    return row < table_row_at(table, table->counts->functions->len);
+}
+
 /* The time of a loop outside its callees is also its function's own. */
 static void add_loop_times(struct table *table)
 {
@@ -75,13 +99,11 @@ static void add_loop_times(struct table *table)
         const struct call_node *node = call_tree_node(tree, i);
         bool is_loop = scope_kind(node->scope) == SCOPE_LOOP;
         owners[i] = is_loop ? owners[node->parent] : i;
-        scope_id owner = call_tree_node(tree, owners[i])->scope;
-        uint32_t index = 0;
-        if (is_loop && scope_kind(owner) == SCOPE_FUNCTION &&
-            catalog_locate(table->catalog, scope_subject(owner), &index)) {
-            struct figures *figures = &table_row_at(table, index)->figures;
-            figures->self = MIN(figures->self + node->figures[NODE_SELF], figures->total);
-        }
+        struct table_row *row =
+            is_loop ? row_of_scope(table, call_tree_node(tree, owners[i])->scope) : NULL;
+        if (row)
+            row->figures.self =
+                MIN(row->figures.self + node->figures[NODE_SELF], row->figures.total);
     }
 }
 
@@ -95,19 +117,57 @@ static void add_events(struct table *table)
     g_autoptr(GArray) traced = profile_rows(table->profile);
     for (unsigned i = 0; i < traced->len; i++) {
         const struct profile_row *source = &g_array_index(traced, struct profile_row, i);
-        uint32_t index = 0;
-        if (scope_kind(source->scope) != SCOPE_FUNCTION ||
-            !catalog_locate(table->catalog, scope_subject(source->scope), &index))
+        struct table_row *row = row_of_scope(table, source->scope);
+        if (!row)
             continue;
-        struct table_row *row = table_row_at(table, index);
-        if (index >= table->counts->functions->len)
+        if (!has_counters(table, row))
             add_known(&row->figures.calls, source->figures[NODE_CALLS]);
         add_known(&row->figures.self, source->figures[NODE_SELF]);
         add_known(&row->figures.total, source->total);
+        row->whole_calls += source->figures[NODE_WHOLE_CALLS];
+        row->whole_time += source->figures[NODE_WHOLE_TOTAL];
         row->at_least |= source->at_least;
         row->ran = true;
     }
     add_loop_times(table);
+}
+
+static bool add_arcs(struct table *table, GError **error)
+{
+    if (!layout_find(&table->catalog->model->layout, PROFD_REGION_ARCS))
+        return true;
+    struct arc_overflow overflow = {0};
+    g_autoptr(GArray) arcs = arcs_read(table->subject, false, &overflow, error);
+    table->losses.lost_calls = overflow.lost_calls;
+    for (unsigned i = 0; arcs && i < arcs->len; i++) {
+        const struct arc *arc = &g_array_index(arcs, struct arc, i);
+        struct table_row *row = row_at_address(table, arc->callee);
+        /* Events have given it a time, and counted its calls. */
+        if (!row || has_counters(table, row) || row->figures.total != TIME_UNKNOWN)
+            continue;
+        add_known(&row->figures.calls, arc->count);
+        row->ran = true;
+    }
+    return arcs != NULL;
+}
+
+static bool add_samples(struct table *table, GError **error)
+{
+    g_autoptr(Samples) samples = subject_samples(table->subject, error);
+    if (!samples || samples->total == 0)
+        return samples != NULL;
+    table->time_source = TIME_SAMPLES;
+    for (unsigned i = 0; i < samples->functions->len; i++) {
+        const struct sampled_function *sampled =
+            &g_array_index(samples->functions, struct sampled_function, i);
+        struct table_row *row =
+            sampled->function ? row_at_address(table, sampled->function->address) : NULL;
+        if (!row)
+            continue;
+        add_known(&row->figures.self, (uint64_t)MIN(sampled->seconds * 1e9, 1e18));
+        row->ran = true;
+    }
+    return true;
 }
 
 static void finish_rows(struct table *table)
@@ -127,24 +187,29 @@ static void finish_rows(struct table *table)
         table->functions_run += row->ran;
         *table_row_at(table, kept++) = *row;
     }
-    totals->total = totals->self;
+    totals->total = table->profile ? totals->self : TIME_UNKNOWN;
     g_array_set_size(table->rows, kept);
 }
 
-static bool read_events(struct table *table, GError **error)
+/* Asks first, since most stores have neither events nor samples, and reading them needs set-up. */
+static bool add_times(struct table *table, const struct profile_options *clock, GError **error)
 {
-    bool traced = false;
-    for (const struct subject *part = table->subject; part && !traced; part = part->next)
-        if (!outline_has_events(part->store, &traced, error))
+    bool traced = false, sampled = false;
+    for (const struct subject *part = table->subject; part; part = part->next)
+        if (!outline_sources(part->store, &traced, &sampled, error))
             return false;
-    if (traced && !(table->profile = profile_new(table->subject, NULL, error)))
+    if (traced && !(table->profile = profile_new(table->subject, clock, error)))
         return false;
-    if (traced && table->profile->stretches->len == 0)
-        g_clear_pointer(&table->profile, profile_free);
-    return true;
+    if (traced && table->profile->stretches->len > 0) {
+        add_events(table);
+        return true;
+    }
+    g_clear_pointer(&table->profile, profile_free);
+    return !sampled || add_samples(table, error);
 }
 
-struct table *table_new(struct subject *subject, struct catalog *catalog, GError **error)
+struct table *table_new(struct subject *subject, struct catalog *catalog,
+                        const struct profile_options *clock, GError **error)
 {
     g_autoptr(Table) table = g_new0(struct table, 1);
     table->subject = subject;
@@ -152,12 +217,12 @@ struct table *table_new(struct subject *subject, struct catalog *catalog, GError
     table->rows =
         g_array_sized_new(false, false, sizeof(struct table_row), catalog->functions->len);
     table->counts = counts_by_model(subject, catalog->model, error);
-    if (!table->counts || !read_window(table, error) || !read_events(table, error))
+    if (!table->counts || !read_window(table, error))
         return NULL;
     start_rows(table);
     add_counts(table);
-    if (table->profile)
-        add_events(table);
+    if (!add_times(table, clock, error) || !add_arcs(table, error))
+        return NULL;
     finish_rows(table);
     return g_steal_pointer(&table);
 }
@@ -167,6 +232,6 @@ const char *table_time_unit(const struct table *table)
     static const char *const units[] = {[TIME_NOT_MEASURED] = NULL,
                                         [TIME_EVENT_NANOSECONDS] = "ns",
                                         [TIME_EVENT_TICKS] = "ticks",
-                                        [TIME_SAMPLES] = "samples"};
+                                        [TIME_SAMPLES] = "ns"};
     return units[table->time_source];
 }

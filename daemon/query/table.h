@@ -15,7 +15,7 @@ enum time_source {
     TIME_NOT_MEASURED,
     TIME_EVENT_NANOSECONDS,
     TIME_EVENT_TICKS, /* the clock's rate is unknown */
-    TIME_SAMPLES,     /* counts of PC samples, which give self time alone */
+    TIME_SAMPLES,     /* nanoseconds by PC samples, which give self time alone */
 };
 
 /* Regions are clang's code regions, as llvm-cov counts them, or GCC's basic blocks. */
@@ -29,21 +29,23 @@ struct figures {
 struct table_row {
     const struct function_name *function;
     struct figures figures;
+    uint64_t whole_calls, whole_time; /* the calls that events saw begin and end, and their total */
     bool ran;
     bool at_least; /* some calls were seen in part, so that the times are lower bounds */
 };
 
 struct losses {
     uint64_t gaps;       /* times that recording broke off within the window */
-    uint64_t lossy_gaps; /* those that hide a reset or events, or that have not ended */
+    uint64_t lossy_gaps; /* those that hide a reset, events or samples, or that have not ended */
     uint64_t lost_events;
     uint64_t uncounted_losses; /* of an unknown number of events each */
+    uint64_t lost_calls;       /* for which the table of -pg arcs had no room */
 };
 
 struct table {
     /* Of struct table_row: each function that has counters, or that events or samples saw. */
     GArray *rows;
-    struct figures totals; /* sums of what is known; `total` equals `self` */
+    struct figures totals; /* sums of what is known; with events, `total` equals `self` */
     uint64_t functions_run;
     enum time_source time_source;
     uint64_t events;
@@ -63,7 +65,8 @@ struct table {
 };
 
 /* Takes `subject`, also when it fails. Use reader_table(). */
-struct table *table_new(struct subject *subject, struct catalog *catalog, GError **error);
+struct table *table_new(struct subject *subject, struct catalog *catalog,
+                        const struct profile_options *clock, GError **error);
 void table_free(struct table *table);
 typedef struct table Table;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
@@ -73,8 +76,23 @@ static inline struct table_row *table_row_at(const struct table *table, unsigned
     return &g_array_index(table->rows, struct table_row, index);
 }
 
-/* "ns", "ticks", "samples", or NULL. */
+/* Of a function of which nothing is known. */
+static inline struct table_row table_blank_row(const struct function_name *function)
+{
+    return (struct table_row){
+        .function = function,
+        .figures = {.calls = CALLS_UNKNOWN, .self = TIME_UNKNOWN, .total = TIME_UNKNOWN}};
+}
+
+/* "ns", "ticks", or NULL. */
 const char *table_time_unit(const struct table *table);
+
+/* Regions run, in percent, rounded down to a tenth so that only all of them make 100. */
+double figures_coverage(const struct figures *figures);
+
+/* For terminals. Free both with g_free(). */
+char *function_describe(const struct function_name *function);
+char *losses_describe(const struct losses *losses);
 
 /* docs/top.md gives the fields. What is unknown is null. */
 json_t *figures_json(const struct figures *figures);

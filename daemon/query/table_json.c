@@ -55,13 +55,19 @@ json_t *table_summary_json(const struct table *table)
         json_array_append_new(notes, text_json(table->subject->notes->pdata[i]));
     g_autofree char *since = time_format(table->since_us), *until = time_format(table->until_us);
     const struct losses *losses = &table->losses;
-    return json_pack("{so so so ss? ss? so so so so ss? so so so so so so}", "firmware",
-                     text_json(table->identity), "elf", text_json(table->elf_name), "stores",
-                     stores, "since", since, "until", until, "boots", figure(table->boots),
-                     "totals", figures_json(&table->totals), "function_count",
-                     figure(table->rows->len), "functions_run", figure(table->functions_run),
-                     "time_unit", table_time_unit(table), "events", figure(table->events), "gaps",
-                     figure(losses->gaps), "lossy_gaps", figure(losses->lossy_gaps), "lost_events",
-                     figure(losses->lost_events), "uncounted_losses",
-                     figure(losses->uncounted_losses), "notes", notes);
+    const char *source = table->profile ? "events" : table->time_source ? "samples" : NULL;
+    // clang-format off
+    return json_pack("{so so so ss? ss? so so so so ss? ss? so so so so so so so}",
+                     "firmware", text_json(table->identity), "elf", text_json(table->elf_name),
+                     "stores", stores, "since", since, "until", until,
+                     "boots", figure(table->boots), "totals", figures_json(&table->totals),
+                     "function_count", figure(table->rows->len),
+                     "functions_run", figure(table->functions_run),
+                     "time_source", source, "time_unit", table_time_unit(table),
+                     "events", figure(table->events), "gaps", figure(losses->gaps),
+                     "lossy_gaps", figure(losses->lossy_gaps),
+                     "lost_events", figure(losses->lost_events),
+                     "uncounted_losses", figure(losses->uncounted_losses),
+                     "lost_calls", figure(losses->lost_calls), "notes", notes);
+    // clang-format on
 }

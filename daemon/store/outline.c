@@ -65,7 +65,8 @@ bool outline_gaps(struct store *store, const struct window *window, uint64_t *ga
     g_autoptr(Query) query = query_start(
         store, error,
         "SELECT next.boot IS NOT last.boot"
-        " OR EXISTS (SELECT 1 FROM stream WHERE stream.boot = last.boot) "
+        " OR EXISTS (SELECT 1 FROM stream WHERE stream.boot = last.boot)"
+        " OR EXISTS (SELECT 1 FROM sample WHERE sample.boot = last.boot) "
         "FROM gap JOIN snapshot AS last ON last.id = after_snapshot "
         "JOIN boot ON boot.id = last.boot" NEXT_AFTER_GAP "WHERE" GAP_IN_WINDOW
         "AND firmware = ?4 GROUP BY after_snapshot",
@@ -91,12 +92,15 @@ bool outline_all_gaps(struct store *store, int64_t *count, char **open_cause, GE
     return true;
 }
 
-bool outline_has_events(struct store *store, bool *has_events, GError **error)
+bool outline_sources(struct store *store, bool *has_events, bool *has_samples, GError **error)
 {
-    int64_t found = 0;
-    bool done = query_run(store, &found, error, "SELECT EXISTS (SELECT 1 FROM stream)", "");
-    *has_events = found != 0;
-    return done;
+    g_autoptr(Query) query = query_start(
+        store, error, "SELECT EXISTS (SELECT 1 FROM stream), EXISTS (SELECT 1 FROM sample)", "");
+    if (!query_next(query, error))
+        return false;
+    *has_events |= sqlite3_column_int(query, 0) != 0;
+    *has_samples |= sqlite3_column_int(query, 1) != 0;
+    return true;
 }
 
 static void clear_landmark(void *landmark)

@@ -29,7 +29,7 @@ bool outline_span(struct store *store, const struct span *span, struct span_time
 
 /*
  * Counts the gaps that begin in the window's spans or at its start. A gap within one boot loses no
- * counts, so it is lossy only if the boot has events.
+ * counts, so it is lossy only if the boot has events or samples.
  */
 bool outline_gaps(struct store *store, const struct window *window, uint64_t *gaps, uint64_t *lossy,
                   GError **error);
@@ -37,7 +37,8 @@ bool outline_gaps(struct store *store, const struct window *window, uint64_t *ga
 /* All of the store's gaps. `open_cause` is that of one after the newest snapshot, or NULL. */
 bool outline_all_gaps(struct store *store, int64_t *count, char **open_cause, GError **error);
 
-bool outline_has_events(struct store *store, bool *has_events, GError **error);
+/* Sets each to true if the store has any, and else leaves it. */
+bool outline_sources(struct store *store, bool *has_events, bool *has_samples, GError **error);
 
 enum landmark_kind {
     LANDMARK_BOOT,

@@ -58,6 +58,19 @@ bool point_resolve(struct store *store, const char *point, int64_t *snapshot, GE
                 point);
 }
 
+bool mark_extent(struct store *store, const char *name, char **start, char **end, GError **error)
+{
+    g_autoptr(Query) query = query_start(store, error,
+                                         "SELECT snapshot FROM mark WHERE id >= (SELECT max(id) "
+                                         "FROM mark WHERE name = ?) ORDER BY id LIMIT 2",
+                                         "t", name);
+    if (!query_next(query, error))
+        return !*error && fail(error, "there is no mark '%s'; `profd log` lists the marks", name);
+    *start = query_text(query, 0);
+    *end = query_next(query, error) ? query_text(query, 0) : NULL;
+    return !*error;
+}
+
 bool mark_name_check(const char *name, GError **error)
 {
     if (strlen(name) > MAX_NAME || !g_utf8_validate(name, -1, NULL) ||

@@ -12,4 +12,7 @@ bool point_resolve(struct store *store, const char *point, int64_t *snapshot, GE
 /* Refuses, as bad usage, a name that could not serve as a POINT. */
 bool mark_name_check(const char *name, GError **error);
 
+/* The newest mark of that name and the next mark after it, as POINTs. `end` is NULL with none. */
+bool mark_extent(struct store *store, const char *name, char **start, char **end, GError **error);
+
 #endif

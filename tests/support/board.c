@@ -62,6 +62,11 @@ void board_stop(struct board *board)
     cr_assert_eq(outcome.status, 0, "the board ended with %d:\n%s", outcome.status, outcome.err);
 }
 
+const char *board_socket(const struct board *board)
+{
+    return board->socket;
+}
+
 const char *board_command(struct board *board, const char *format, ...)
 {
     va_list arguments;

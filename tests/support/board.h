@@ -53,6 +53,9 @@ struct board;
 struct board *board_start(const char *elf, struct board_options options);
 void board_stop(struct board *board);
 
+/* For $VIRTUAL_BOARD, with which a script can send commands. */
+const char *board_socket(const struct board *board);
+
 /* Sends any command of docs/virtual-board.md and returns its answer. */
 const char *board_command(struct board *board, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -10,12 +10,14 @@ struct Node {
     std::vector<size_t> predecessors;
     bool reachable = false;
     bool unwinds = false; /* it passes an exception on, and may stand anywhere */
+    bool placed = false;
+    Nest statements;
 };
 
 struct Statement {
     std::string keyword;
     Loop loop;
-    size_t last_return; /* the last block that goes back to the header, or 0 */
+    size_t last_return; /* the last block that goes back to the header; 0 if it cannot repeat */
     bool may_lack_end;  /* clang drops the end of an endless loop that has no break */
 };
 
@@ -51,134 +53,191 @@ void mark_unwinding(const std::vector<Block> &blocks, const std::vector<size_t> 
                 nodes[next].unwinds = false;
 }
 
-/* Reads the blocks in order, and keeps track of the statements that are open. */
+/* Works out which statements each block lies in. */
 class Reader
 {
   public:
-    Reader(const std::vector<Block> &all_blocks, const std::vector<Node> &all_nodes)
-        : blocks(all_blocks), nodes(all_nodes)
+    explicit Reader(const std::vector<Block> &all) : blocks(all), nodes(all.size())
     {
+        for (size_t block = 0; block < blocks.size(); block++) {
+            const std::string &name = blocks[block].name;
+            nodes[block].role = name.substr(0, name.find_last_not_of("0123456789") + 1);
+            catches |= nodes[block].role == "catch";
+        }
     }
 
+    /* A catch breaks the source order. There the flow must do, which misses a jump into a loop. */
     Loops read()
     {
-        for (size_t block = 0; block < nodes.size(); block++) {
-            if (!nodes[block].unwinds) {
-                close_statements(block);
-                open_statement(block);
-            }
-            found.nests.push_back(nest);
-        }
-        return found;
+        std::vector<size_t> order = flow_order(blocks, nodes);
+        mark_unwinding(blocks, order, nodes);
+        for (size_t block = 0; !catches && block < nodes.size(); block++)
+            if (!nodes[block].unwinds)
+                place_by_order(block);
+        for (size_t block : order)
+            if (!nodes[block].placed)
+                place_by_flow(block);
+        return repeating_loops();
     }
 
   private:
     const std::vector<Block> &blocks;
-    const std::vector<Node> &nodes;
-    std::vector<Statement> open;
-    Nest nest;
-    Loops found;
+    std::vector<Node> nodes;
+    bool catches = false;
+    std::vector<Statement> statements;
+    Nest open;
 
-    /* A label, the function's return, or a block that is reached from before the statement. */
+    Statement &innermost()
+    {
+        return statements[open.back()];
+    }
+
+    /* Or else a clean-up, a catch or the function's return. */
+    bool may_be_label(size_t block) const
+    {
+        return nodes[block].role.find('.') == std::string::npos;
+    }
+
+    bool in_scope(const Statement &statement, size_t block) const
+    {
+        const Block &before = blocks[statement.loop.header - 1];
+        const auto &inner = blocks[statement.loop.body].scopes, &own = blocks[block].scopes;
+        size_t depth = before.last_depth;
+        return before.successors == std::vector<size_t>{statement.loop.header} && depth > 0 &&
+               depth < inner.size() && depth < own.size() && inner[depth] == own[depth];
+    }
+
     bool lies_beyond(const Statement &statement, size_t block) const
     {
-        const Node &node = nodes[block];
-        if (block <= statement.last_return)
+        if (block <= statement.last_return || in_scope(statement, block))
             return false;
-        for (size_t predecessor : node.predecessors)
+        for (size_t predecessor : nodes[block].predecessors)
             if (predecessor < statement.loop.header && !nodes[predecessor].unwinds)
                 return true;
-        return node.role.find('.') == std::string::npos || !node.reachable;
+        return may_be_label(block) || !nodes[block].reachable;
     }
 
-    void close_innermost()
+    void place_by_order(size_t block)
     {
-        if (open.back().last_return)
-            nest.pop_back();
-        open.pop_back();
+        while (!open.empty() && innermost().may_lack_end && !starts_body(block) &&
+               lies_beyond(innermost(), block))
+            open.pop_back();
+        if (ends_innermost(block) && block > innermost().last_return)
+            open.pop_back();
+        place(block);
     }
 
-    void close_statements(size_t block)
+    /* Whether control can get from the block to the header by one of the ways back. */
+    bool goes_round(const Statement &statement, size_t block) const
+    {
+        size_t header = statement.loop.header;
+        std::vector<bool> seen(blocks.size(), false);
+        seen[header] = true;
+        for (std::vector<size_t> pending = {block}; !pending.empty();) {
+            size_t from = pending.back();
+            pending.pop_back();
+            for (size_t next : blocks[from].successors) {
+                if (next == header && from > header)
+                    return true;
+                if (!seen[next])
+                    pending.push_back(next);
+                seen[next] = true;
+            }
+        }
+        return false;
+    }
+
+    void place_by_flow(size_t block)
+    {
+        bool first = true;
+        for (size_t predecessor : nodes[block].predecessors) {
+            const Node &before = nodes[predecessor];
+            if (before.placed && first)
+                open = before.statements;
+            else if (before.placed)
+                open.resize(shared_depth(open, before.statements));
+            first &= !before.placed;
+        }
+        bool may_leave =
+            may_be_label(block) && !nodes[block].unwinds && nodes[block].role != "cleanup";
+        while (may_leave && !open.empty() && !in_scope(innermost(), block) &&
+               !goes_round(innermost(), block))
+            open.pop_back();
+        if (ends_innermost(block))
+            open.pop_back();
+        place(block);
+    }
+
+    bool ends_innermost(size_t block)
+    {
+        return !open.empty() && nodes[block].role == innermost().keyword + ".end";
+    }
+
+    bool starts_body(size_t block)
+    {
+        return !open.empty() && nodes[block].role == innermost().keyword + ".body" &&
+               nodes[innermost().loop.body].role == innermost().keyword + ".cond";
+    }
+
+    /* The header of `for (;;)` is its body too, and `while (1)` has no other. */
+    void place(size_t block)
     {
         const std::string &role = nodes[block].role;
-        while (!open.empty() && open.back().may_lack_end && starts_no_body(block) &&
-               lies_beyond(open.back(), block))
-            close_innermost();
-        if (!open.empty() && role == open.back().keyword + ".end" &&
-            block > open.back().last_return)
-            close_innermost();
-    }
-
-    bool starts_no_body(size_t block) const
-    {
-        const Statement &statement = open.back();
-        return statement.loop.body != statement.loop.header ||
-               nodes[block].role != statement.keyword + ".body" || statement.keyword == "do";
-    }
-
-    void open_statement(size_t block)
-    {
-        const std::string &role = nodes[block].role;
-        if (!open.empty() && !starts_no_body(block) &&
-            nodes[open.back().loop.header].role != "while.body") {
-            set_body(open.back(), block);
-            return;
+        if (starts_body(block)) {
+            Statement &statement = innermost();
+            statement.loop.body = block;
+            statement.may_lack_end =
+                blocks[statement.loop.header].successors == std::vector<size_t>{block};
+        } else if (role == "for.cond" || role == "while.cond" || role == "while.body" ||
+                   role == "do.body") {
+            size_t last_return = 0;
+            for (size_t predecessor : nodes[block].predecessors)
+                if (predecessor >= block && predecessor > last_return)
+                    last_return = predecessor;
+            open.push_back(statements.size());
+            statements.push_back(
+                {role.substr(0, role.find('.')), {block, block}, last_return, role != "do.body"});
         }
-        /* The header of `while (1)` is its body. */
-        if (role != "for.cond" && role != "while.cond" && role != "while.body" && role != "do.body")
-            return;
-        Statement statement = {
-            role.substr(0, role.find('.')), {block, block}, 0, role != "do.body"};
-        for (size_t predecessor : nodes[block].predecessors)
-            if (predecessor >= block && predecessor > statement.last_return)
-                statement.last_return = predecessor;
-        open.push_back(statement);
-        if (statement.last_return) {
-            nest.push_back(found.loops.size());
-            found.loops.push_back(statement.loop);
-        }
+        nodes[block].statements = open;
+        nodes[block].placed = true;
     }
 
-    void set_body(Statement &statement, size_t block)
+    bool is_entered_only_at_top(size_t number) const
     {
-        statement.loop.body = block;
-        statement.may_lack_end = blocks[statement.loop.header].successors == Nest{block};
-        if (statement.last_return)
-            found.loops[nest.back()].body = block;
+        size_t header = statements[number].loop.header;
+        const Nest &own = nodes[header].statements;
+        for (size_t predecessor : nodes[header].predecessors)
+            if (predecessor > header &&
+                shared_depth(nodes[predecessor].statements, own) < own.size())
+                return false;
+        return true;
+    }
+
+    Loops repeating_loops() const
+    {
+        Loops found;
+        std::vector<size_t> positions;
+        for (size_t number = 0; number < statements.size(); number++) {
+            positions.push_back(found.loops.size());
+            if (statements[number].last_return)
+                found.loops.push_back(statements[number].loop);
+            found.certain &= !catches || is_entered_only_at_top(number);
+        }
+        for (const Node &node : nodes) {
+            found.nests.emplace_back();
+            for (size_t number : node.statements)
+                if (statements[number].last_return)
+                    found.nests.back().push_back(positions[number]);
+        }
+        return found;
     }
 };
-
-/* Code that unwinds lies in the loops that all its causes lie in. */
-void place_unwinding(const std::vector<Block> &blocks, const std::vector<size_t> &order,
-                     const std::vector<Node> &nodes, std::vector<Nest> &nests)
-{
-    std::vector<bool> placed(blocks.size(), false);
-    for (size_t block : order) {
-        for (size_t next : blocks[block].successors) {
-            if (!nodes[next].unwinds)
-                continue;
-            if (!placed[next])
-                nests[next] = nests[block];
-            nests[next].resize(shared_depth(nests[next], nests[block]));
-            placed[next] = true;
-        }
-    }
-}
 
 } // namespace
 
 Loops find_loops(const std::vector<Block> &blocks)
 {
-    std::vector<Node> nodes(blocks.size());
-    for (size_t block = 0; block < blocks.size(); block++) {
-        const std::string &name = blocks[block].name;
-        nodes[block].role = name.substr(0, name.find_last_not_of("0123456789") + 1);
-    }
-    std::vector<size_t> order = flow_order(blocks, nodes);
-    mark_unwinding(blocks, order, nodes);
-    Loops found = Reader(blocks, nodes).read();
-    place_unwinding(blocks, order, nodes, found.nests);
-    return found;
+    return Reader(blocks).read();
 }
 
 size_t shared_depth(const Nest &one, const Nest &other)

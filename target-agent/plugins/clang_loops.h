@@ -17,6 +17,9 @@ struct Block {
     std::string name;
     bool is_landing_pad;
     std::vector<size_t> successors; /* those that it can really go to */
+    /* From the debug information, if there is any. */
+    std::vector<const void *> scopes; /* those around its first instruction, from the outermost */
+    size_t last_depth;                /* the number of those around its last */
 };
 
 struct Loop {
@@ -30,6 +33,7 @@ using Nest = std::vector<size_t>;
 struct Loops {
     std::vector<Loop> loops; /* those that can repeat */
     std::vector<Nest> nests; /* for each block, the loops that it lies in */
+    bool certain = true;     /* false if a jump enters a loop of a function that has a catch */
 };
 
 Loops find_loops(const std::vector<Block> &blocks);

@@ -72,6 +72,14 @@ tree define(const profd::Variable &variable, tree value, unsigned alignment, boo
         DECL_COMDAT(global) = 1;
         make_decl_one_only(global, name);
     }
+    tree section =
+        build_string(static_cast<unsigned>(variable.section.size()) + 1, variable.section.c_str());
+    DECL_ATTRIBUTES(global) =
+        build_tree_list(get_identifier("section"), build_tree_list(NULL_TREE, section));
+    /* Else -flto would make it local, and forget its section. */
+    if (shared)
+        DECL_ATTRIBUTES(global) =
+            tree_cons(get_identifier("externally_visible"), NULL_TREE, DECL_ATTRIBUTES(global));
     set_decl_section_name(global, variable.section.c_str());
     varpool_node::finalize_decl(global);
     return build_fold_addr_expr(global);

@@ -26,6 +26,9 @@ using namespace llvm;
 namespace
 {
 
+constexpr char JUMP_BESIDE_CATCH[] =
+    "profd does not trace the loops of a function with both a catch and a jump into a loop";
+
 cl::opt<std::string> request_text("profd-trace", cl::desc("What profd traces"));
 
 /* Some versions have made the calls by now; the others have only marked the function. */
@@ -67,6 +70,25 @@ bool can_take(const Instruction &last, unsigned successor)
         if (const auto *condition = dyn_cast<ConstantInt>(branch->getCondition()))
             return condition->isZero() == (successor == 1);
     return !isa<UnreachableInst>(last.getSuccessor(successor)->front());
+}
+
+std::vector<const void *> scopes_of(const Instruction &instruction)
+{
+    std::vector<const void *> scopes;
+    const DILocation *location = instruction.getDebugLoc().get();
+    for (const DIScope *scope = location ? location->getScope() : nullptr;
+         isa_and_nonnull<DILocalScope>(scope); scope = scope->getScope())
+        scopes.insert(scopes.begin(), scope);
+    return scopes;
+}
+
+profd::Block describe(const BasicBlock &block)
+{
+    profd::Block described = {
+        block.getName().str(), block.isLandingPad(), {}, {}, scopes_of(block.back()).size()};
+    for (auto at = block.begin(); at != block.end() && described.scopes.empty(); ++at)
+        described.scopes = scopes_of(*at);
+    return described;
 }
 
 class Tracer
@@ -235,7 +257,7 @@ class Tracer
         }
         std::vector<profd::Block> described;
         for (const BasicBlock *block : blocks) {
-            described.push_back({block->getName().str(), block->isLandingPad(), {}});
+            described.push_back(describe(*block));
             const Instruction *last = block->getTerminator();
             for (unsigned i = 0; i < last->getNumSuccessors(); i++)
                 if (can_take(*last, i))
@@ -258,9 +280,11 @@ class Tracer
         profd::Loops found = profd::find_loops(described);
         if (found.loops.empty() || function.isPresplitCoroutine())
             return;
-        if (has_unknown_jumps()) {
+        if (has_unknown_jumps() || !found.certain) {
             profd::Place place = place_of(blocks[found.loops[0].header]);
-            errs() << place.file << ":" << place.line << ": note: " << profd::JUMPS_UNKNOWN << "\n";
+            errs() << place.file << ":" << place.line
+                   << ": note: " << (found.certain ? profd::JUMPS_UNKNOWN : JUMP_BESIDE_CATCH)
+                   << "\n";
             return;
         }
         for (const profd::Loop &loop : found.loops) {

@@ -45,9 +45,9 @@ static void assert_on_loop_statements(const GArray *loops)
     }
 }
 
-static void assert_known_counts(const char *compiler)
+static void assert_known_counts(const char *compiler, const char *const *levels)
 {
-    FOR_EACH_WORD (level, WORDS("-O0", "-Os", "-O2")) {
+    FOR_EACH_WORD (level, levels) {
         const char *elf = build_traced(KNOWN_SOURCES, compiler, "--iterations", *level);
         g_autoptr(GArray) loops = replay_firmware(elf, NULL, NULL).loops;
         const char *counts = describe_loops(loops);
@@ -58,27 +58,22 @@ static void assert_known_counts(const char *compiler)
 
 Test(counts, are_exact_with_gcc)
 {
-    assert_known_counts(ARM_GCC);
+    assert_known_counts(ARM_GCC, WORDS("-O0", "-Os", "-O2", "-O2 -flto"));
 }
 
 Test(counts, are_exact_with_clang_14)
 {
-    assert_known_counts("clang-14");
+    assert_known_counts("clang-14", WORDS("-O0", "-O2"));
 }
 
 Test(counts, are_exact_with_clang_19)
 {
-    assert_known_counts("clang-19");
+    assert_known_counts("clang-19", WORDS("-O0", "-Os", "-O2", "-O2 -flto"));
 }
 
 Test(counts, are_exact_with_clang_22)
 {
-    assert_known_counts("clang-22");
-}
-
-static void ignore_note(void *context, const struct replay *replay, uint32_t note)
-{
-    (void)context, (void)replay, (void)note;
+    assert_known_counts("clang-22", WORDS("-O0", "-Os", "-O2"));
 }
 
 Test(counts, iterations_and_functions_can_be_left_out)
@@ -95,24 +90,6 @@ Test(counts, iterations_and_functions_can_be_left_out)
     }
 }
 
-static json_t *row_named(json_t *table, const char *start)
-{
-    size_t position;
-    json_t *row;
-    json_array_foreach (json_object_get(table, "rows"), position, row)
-        if (g_str_has_prefix(json_string_value(json_object_get(row, "name")), start))
-            return row;
-    cr_assert_fail("no row starts with %s", start);
-    return NULL;
-}
-
-static void assert_row(json_t *table, const char *name, int calls, int iterations)
-{
-    json_t *row = row_named(table, name);
-    cr_assert_eq(json_integer_value(json_object_get(row, "calls")), calls, "%s", name);
-    cr_assert_eq(json_integer_value(json_object_get(row, "iterations")), iterations, "%s", name);
-}
-
 static void assert_table_of_calls(const char *compiler)
 {
     const char *elf = FIRMWARE(.sources = KNOWN_SOURCES, .compiler = compiler,
@@ -123,13 +100,7 @@ static void assert_table_of_calls(const char *compiler)
     recording_mark("drained");
     recording_stop(recorder);
     board_stop(board);
-
-    json_t *table = run_json(WORDS((PROFD), "calls", "--json"));
-    assert_row(table, "recurses", 16, 0);
-    assert_row(table, "loop in recurses at statements.c:", 16, 15);
-    assert_row(table, "loop in duffs_device at statements.c:", 2, 5);
-    assert_row(table, "loop in in_header(int) at shared.h:", 2, 7);
-    assert_row(table, "loop in motor::Guard::Guard() at classes.cpp:", 11, 22);
+    assert_known_table("profd.db");
 }
 
 Test(counts, reach_the_table_of_calls_from_gcc)

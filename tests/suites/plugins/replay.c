@@ -6,7 +6,7 @@
 
 #define REGISTER "--register 0x400f0008"
 
-static char **split_as_shell(const char *line)
+char **split_as_shell(const char *line)
 {
     char **words = NULL;
     cr_assert(g_shell_parse_argv(line, NULL, &words, NULL), "%s", line);
@@ -22,7 +22,8 @@ const char *build_traced(const char *const *sources, const char *compiler, const
         text("%s -Wall -Wextra -Werror %s", run_ok((const char *const *)command), flags));
     return FIRMWARE(.sources = sources, .compiler = compiler,
                     .mode = "trace --no-functions " REGISTER,
-                    .compile_flags = (const char *const *)all_flags);
+                    .compile_flags = (const char *const *)all_flags,
+                    .link_flags = WORDS(strstr(flags, "-flto") ? "-flto" : NULL));
 }
 
 static const char *readable(const char *symbol)
@@ -33,15 +34,16 @@ static const char *readable(const char *symbol)
 
 struct player {
     struct replay replay;
+    const struct firmware *elf;
     GHashTable *loop_at; /* by the site's offset */
     GArray *functions;
     GArray *callers; /* the addresses of the open calls */
     GString *calls;
 };
 
-static void list_loops(struct player *player, const struct firmware *elf)
+static void list_loops(struct player *player)
 {
-    struct sites sites = sites_of(elf);
+    struct sites sites = sites_of(player->elf);
     GArray *loops = g_array_sized_new(false, true, sizeof(struct loop_count),
                                       (unsigned)sites.records->size / SITE_SIZE);
     struct site site;
@@ -87,7 +89,7 @@ static void play_function(struct player *player, uint32_t word)
 {
     GPtrArray *stack = player->replay.stack;
     GArray *callers = player->callers;
-    const struct symbol *function = function_at(player->functions, word);
+    const struct symbol *function = function_of_event(player->elf, player->functions, word);
     cr_assert(function, "%#x is no function", word);
     if (word & 1) {
         g_ptr_array_add(stack, NULL);
@@ -128,8 +130,8 @@ struct replay replay_firmware(const char *elf, note_reader reader, void *context
     g_autoptr(GArray) functions = functions_by_address(firmware);
     g_autoptr(GArray) callers = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GString) calls = g_string_new(" ");
-    struct player player = {{.stack = stack}, loop_at, functions, callers, calls};
-    list_loops(&player, firmware);
+    struct player player = {{.stack = stack}, firmware, loop_at, functions, callers, calls};
+    list_loops(&player);
 
     struct board *board = board_start(elf, (struct board_options){0});
     board_run_to_rest(board);
@@ -162,4 +164,35 @@ const char *describe_loops(const GArray *loops)
         g_string_append_printf(lines, " %u/%u", loop->entries, loop->iterations);
     }
     return text("%s\n", lines->str);
+}
+
+void ignore_note(void *context, const struct replay *replay, uint32_t note)
+{
+    (void)context, (void)replay, (void)note;
+}
+
+static void assert_row(json_t *table, const char *start, int calls, int iterations)
+{
+    size_t position, matches = 0;
+    json_t *row;
+    json_array_foreach (json_object_get(table, "rows"), position, row) {
+        if (!g_str_has_prefix(json_string_value(json_object_get(row, "name")), start))
+            continue;
+        matches++;
+        cr_assert_eq(json_integer_value(json_object_get(row, "calls")), calls, "%s", start);
+        cr_assert_eq(json_integer_value(json_object_get(row, "iterations")), iterations, "%s",
+                     start);
+    }
+    cr_assert_eq(matches, 1, "%zu rows start with %s", matches, start);
+}
+
+void assert_known_table(const char *store)
+{
+    json_t *table = run_json(WORDS((PROFD), "calls", "--json", "--store", store));
+    assert_row(table, "recurses", 16, 0);
+    assert_row(table, "in_header(int)", 2, 0);
+    assert_row(table, "loop in recurses at statements.c:", 16, 15);
+    assert_row(table, "loop in duffs_device at statements.c:", 2, 5);
+    assert_row(table, "loop in in_header(int) at shared.h:", 2, 7);
+    assert_row(table, "loop in motor::Guard::Guard() at classes.cpp:", 11, 22);
 }

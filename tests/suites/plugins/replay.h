@@ -35,6 +35,7 @@ struct replay {
 };
 
 typedef void (*note_reader)(void *context, const struct replay *replay, uint32_t note);
+void ignore_note(void *context, const struct replay *replay, uint32_t note);
 
 /*
  * Runs main() once, and asserts that every begin has its end and that every NOTE_DEPTH holds; with
@@ -44,5 +45,11 @@ struct replay replay_firmware(const char *elf, note_reader reader, void *context
 
 /* A line for each function, with the entries and iterations of its loops: "nested 1/4 4/6\n". */
 const char *describe_loops(const GArray *loops);
+
+/* Asserts that `profd calls` has the counts of one run of KNOWN_SOURCES. */
+void assert_known_table(const char *store);
+
+/* Free with g_strfreev(). */
+char **split_as_shell(const char *line);
 
 #endif

@@ -1,6 +1,7 @@
 #include "daemon/import/import.h"
 
 #include "daemon/cli/commands.h"
+#include "daemon/progress.h"
 #include "daemon/times.h"
 
 #include <glib/gstdio.h>
@@ -58,8 +59,10 @@ static bool import(const struct invocation *invocation, const struct settings *g
     if (!store)
         return false;
     struct import_result result;
+    struct progress *progress = progress_start("importing");
     bool done =
         import_capture(store, invocation->operands[0], elf, &options, clock, &result, error);
+    progress_end(progress);
     store_close(store);
     if (!done && !existed)
         g_unlink(invocation->store_path);

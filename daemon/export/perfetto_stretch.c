@@ -134,7 +134,8 @@ static struct perfetto_label label_of(struct drawing *drawing, scope_id scope, e
     uint32_t number = key_index_number(&trace->names, (uint64_t)remark << SCOPE_BITS | scope);
     if (number == known) {
         g_autofree char *text =
-            g_strconcat(name_of(trace->profile->names, scope)->name, remarks[remark], NULL);
+            g_strconcat(scope_kind(scope) == SCOPE_TASK ? "task " : "",
+                        name_of(trace->profile->names, scope)->name, remarks[remark], NULL);
         perfetto_name(trace->stream, number + 1, text);
     }
     return (struct perfetto_label){.number = number + 1};

@@ -47,7 +47,7 @@ struct profile_row {
     const struct scope_name *name;
     uint64_t figures[NODE_FIGURES];
     uint64_t total; /* with its callees; recursion counts once */
-    bool at_least;  /* some calls were cut or unwound, so that its times are lower bounds */
+    bool at_least;  /* its times are lower bounds: a call was cut, or it or a callee unwound */
 };
 
 /* Of struct profile_row, by falling total. */

@@ -34,6 +34,11 @@ static void tally_nodes(const struct call_tree *tree, const struct branch *branc
         const uint64_t *figures = call_tree_node(tree, at)->figures;
         struct tally *tally = &tallies[branches[at].row];
         node_figures_add(tally->row.figures, figures);
+        /* A caller ran on after a longjmp, while its time still went to the frames that were left.
+         */
+        uint32_t parent = call_tree_node(tree, at)->parent;
+        if (figures[NODE_UNWOUND_CALLS] && parent != CALL_TREE_ROOT)
+            tallies[branches[parent].row].row.at_least = true;
         if (tally->open++ == 0) {
             tally->row.total += branches[at].total;
             tally->whole_total += figures[NODE_WHOLE_TOTAL];
@@ -70,7 +75,7 @@ GArray *profile_rows(const struct profile *profile)
         if (kind == SCOPE_THREAD || kind == SCOPE_TASK || kind == SCOPE_HANDLER)
             continue;
         row.name = name_of(profile->names, row.scope);
-        row.at_least = row.figures[NODE_CUT_CALLS] || row.figures[NODE_UNWOUND_CALLS];
+        row.at_least |= row.figures[NODE_CUT_CALLS] || row.figures[NODE_UNWOUND_CALLS];
         /* An unwound frame went on gathering the time of others until that was noticed. */
         if (row.figures[NODE_UNWOUND_CALLS] || kind == SCOPE_SPAN) {
             row.total = tallies[i].whole_total;

@@ -85,7 +85,7 @@ Test(stacks, no_call_spans_a_time_with_tracing_off_or_a_new_depth_limit)
 Test(stacks, calls_that_longjmp_left_get_no_time)
 {
     json_t *calls = calls_of("10:+main 12:+leaf 15:-leaf 20:+middle 22:+leaf 900:-main");
-    assert_row(calls, "main", "1 890 7 890");
+    assert_row(calls, "main", "1 >890 >7 890");
     assert_row(calls, "leaf", "2 >3 >3 3");
     assert_row(calls, "middle", "1 >0 >0 -");
     assert_contains(folded_stacks(), "main;middle [unwound];leaf [unwound] 878\n");

@@ -14,6 +14,8 @@ const struct command *const commands[] = {
     &top_command,
     &calls_command,
     &diff_command,
+    &report_command,
+    &serve_command,
     &export_command,
     &import_command,
     &probes_command,

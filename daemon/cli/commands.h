@@ -16,7 +16,9 @@ extern const struct command log_command;
 extern const struct command mark_command;
 extern const struct command prune_command;
 extern const struct command record_command;
+extern const struct command report_command;
 extern const struct command run_command;
+extern const struct command serve_command;
 extern const struct command trace_command;
 extern const struct command probes_command;
 

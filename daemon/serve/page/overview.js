@@ -1,0 +1,1 @@
+// A report has its overview in this file. With none here, the page asks its server.

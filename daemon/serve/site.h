@@ -1,0 +1,10 @@
+/* `profd report`: the page and all that it can ask for, as files. */
+#ifndef DAEMON_SERVE_SITE_H
+#define DAEMON_SERVE_SITE_H
+
+#include "daemon/serve/view.h"
+
+/* `source_folders` is as for sources_new(). Tells on stderr what the report lacks. */
+bool site_write(const struct view *view, char **source_folders, const char *path, GError **error);
+
+#endif

@@ -1,0 +1,10 @@
+/* The MD5 sums of source files, which clang writes into DWARF 5 line tables. libdw hides them. */
+#ifndef DAEMON_SERVE_SOURCE_SUMS_H
+#define DAEMON_SERVE_SOURCE_SUMS_H
+
+#include "daemon/firmware/firmware.h"
+
+/* From a canonical path to its sum in hex. Empty if the ELF has none that can be read. */
+GHashTable *source_sums(const struct firmware *firmware);
+
+#endif

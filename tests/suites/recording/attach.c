@@ -30,8 +30,7 @@ Test(attach, finds_the_agent_alone_and_writes_only_its_token)
 Test(attach, writes_nothing_to_firmware_with_no_agent)
 {
     const char *elf = ROUNDS(.no_agent = true);
-    struct board *board =
-        board_start(elf, (struct board_options){.probe = BOARD_STLINK_V3});
+    struct board *board = board_start(elf, (struct board_options){.probe = BOARD_STLINK_V3});
     rounds_run(board, 7);
     run_fails(WORDS(ONCE), 1, "found no agent");
     run_ok(WORDS(ONCE, "--elf", elf));
@@ -87,7 +86,8 @@ Test(attach, says_when_the_agent_was_never_started)
 
 Test(attach, ignores_the_block_that_other_firmware_left_in_ram)
 {
-    struct board *board = board_start(PLAIN_ROUNDS, (struct board_options){.probe = BOARD_STLINK_V3});
+    struct board *board =
+        board_start(PLAIN_ROUNDS, (struct board_options){.probe = BOARD_STLINK_V3});
     rounds_run(board, 5);
     /* Flashed, but held before its first instruction. */
     board_reflash(board, ROUNDS(OTHER_FLAVOUR));

@@ -121,6 +121,8 @@ static void serve(struct schedule *schedule, struct request *request)
         number = lend(schedule, request, &error);
     else if (g_str_equal(command, "trace"))
         number = set_trace(schedule, request_text(request, "setting"), &error);
+    else if (g_str_equal(command, "snapshot"))
+        number = take(schedule, false, &error);
     else if (!g_str_equal(command, "mark"))
         fail(&error, "the recorder does not know this request; restart it after an upgrade");
     else if (mark_name_check(name, &error))

@@ -6,3 +6,8 @@ foreach(source IN LISTS benchmarks)
   target_compile_definitions(bench_${name} PRIVATE PROFD_BUILD_DIR="${PROJECT_BINARY_DIR}")
   add_dependencies(bench_${name} profd)
 endforeach()
+
+file(GLOB link_sources CONFIGURE_DEPENDS link/*.c)
+add_executable(bench_link ${link_sources})
+target_link_libraries(bench_link PRIVATE test_support)
+add_dependencies(bench_link profd virtual-board)

@@ -128,6 +128,12 @@ int process_id(const struct process *process)
     return (int)g_ascii_strtoll(id, NULL, 10);
 }
 
+int64_t process_status(const struct process *process, const char *field)
+{
+    const char *status = read_file(text("/proc/%d/status", process_id(process)), NULL);
+    return g_ascii_strtoll(strstr(status, field) + strlen(field), NULL, 10);
+}
+
 struct outcome process_finish(struct process *process, int signal)
 {
     if (signal)

@@ -37,6 +37,8 @@ struct process *process_start(const char *const *words);
 /* Waits until the process has written `message` to stderr. */
 void process_await(struct process *process, const char *message);
 int process_id(const struct process *process);
+/* A figure from its /proc status, such as "VmHWM:". */
+int64_t process_status(const struct process *process, const char *field);
 /* Sends `signal` unless it is 0, waits for the end, and frees the process. */
 struct outcome process_finish(struct process *process, int signal);
 

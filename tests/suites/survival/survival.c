@@ -111,8 +111,7 @@ static struct usage usage_of(const struct process *process)
         unsigned descriptors = 0;
         while (g_dir_read_name(folder))
             descriptors++;
-        const char *status = read_file(text("/proc/%d/status", process_id(process)), NULL);
-        int64_t resident = g_ascii_strtoll(strstr(status, "RssAnon:") + 8, NULL, 10);
+        int64_t resident = process_status(process, "RssAnon:");
         least =
             (struct usage){MIN(least.descriptors, descriptors), MIN(least.resident_kib, resident)};
     }

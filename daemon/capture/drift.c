@@ -39,7 +39,7 @@ bool drift_is_suspect(const struct layout *layout, const uint8_t *known, const u
     return false;
 }
 
-bool drift_is_reset(const struct layout *layout, const uint8_t *earlier, const uint8_t *later)
+enum fall drift_fall(const struct layout *layout, const uint8_t *earlier, const uint8_t *later)
 {
     uint32_t started = 0, risen = 0, fallen = 0, cleared = 0;
     for (const struct region *region = layout->regions; region < layout->regions + layout->count;
@@ -55,7 +55,9 @@ bool drift_is_reset(const struct layout *layout, const uint8_t *earlier, const u
             cleared += after == 0;
         }
     /* Start-up counts come back as they were, so they say nothing either way. */
-    return cleared >= 2 || (fallen > risen && (fallen >= 2 || started <= 2));
+    if (cleared < 2 && !(fallen > risen && (fallen >= 2 || started <= 2)))
+        return FALL_NONE;
+    return fallen > cleared ? FALL_SURE : FALL_TO_ZERO;
 }
 
 bool drift_is_junk(const struct layout *layout, const uint8_t *image)

@@ -12,8 +12,13 @@
 bool drift_is_suspect(const struct layout *layout, const uint8_t *known, const uint8_t *recent,
                       const uint8_t *image);
 
-/* A general fall, as after a reset. A few counts fall alone when an increment is interrupted. */
-bool drift_is_reset(const struct layout *layout, const uint8_t *earlier, const uint8_t *later);
+enum fall {
+    FALL_NONE,    /* no general one: a few counts fall alone when an increment is interrupted */
+    FALL_TO_ZERO, /* as after a reset, or as a bus that is asleep reads */
+    FALL_SURE,    /* as only after a reset */
+};
+
+enum fall drift_fall(const struct layout *layout, const uint8_t *earlier, const uint8_t *later);
 
 /* Whether the image holds counts that no core could reach, as RAM that nothing cleared does. */
 bool drift_is_junk(const struct layout *layout, const uint8_t *image);

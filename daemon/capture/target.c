@@ -119,19 +119,28 @@ static bool attach_without_agent(struct target *target, struct link *link, bool 
            (!target->verified || board_holds_elf(link, target->elf, same, error));
 }
 
+static bool match_elf(struct target *target, struct link *link, bool *same, GError **error)
+{
+    uint64_t address = 0;
+    identity_clear(&target->identity);
+    g_clear_pointer(&target->agent, agent_free);
+    return published_block(target->elf, &address)
+               ? attach_with_agent(target, link, address, same, error)
+               : attach_without_agent(target, link, same, error);
+}
+
 /* Takes `elf`. NULL with no error if the board holds other firmware. */
 static struct target *attach_by_elf(struct link *link, struct firmware *elf, GError **error)
 {
     g_autoptr(Target) target = g_new0(struct target, 1);
     target->elf = elf;
-    uint64_t address = 0;
     bool same = false;
-    bool done = published_block(elf, &address)
-                    ? attach_with_agent(target, link, address, &same, error)
-                    : attach_without_agent(target, link, &same, error);
+    bool done = match_elf(target, link, &same, error);
+    /* The core may be asleep, or have slept through the comparison. */
     const GArray *runs = firmware_constant_bytes(elf);
     if (done && !same && runs->len > 0 && !link_is_image(link))
-        sleep_check_bus(link, g_array_index(runs, struct stored_bytes, 0).address, error);
+        done = sleep_check_bus(link, g_array_index(runs, struct stored_bytes, 0).address, error) &&
+               match_elf(target, link, &same, error);
     return done && same ? g_steal_pointer(&target) : NULL;
 }
 

@@ -49,11 +49,14 @@ uint64_t bench_snapshot(struct bench *bench, uint64_t microseconds)
 {
     board_advance(bench->board, microseconds);
     board_clear_counters(bench->board);
+    /* So that the firmware goes on while profd sleeps between two looks at the mailbox. */
+    board_set_pace(bench->board, BOARD_FREE);
     g_autoptr(GError) error = NULL;
     g_autoptr(GSocket) connection = control_connect("profd.db", &error);
     cr_assert(connection &&
                   control_ask(connection, json_pack("{ss}", "command", "snapshot"), NULL, &error),
               "%s", error ? error->message : "");
+    board_set_pace(bench->board, BOARD_LINKED);
     return board_counters(bench->board).link_ns;
 }
 

@@ -59,6 +59,23 @@ Test(boots, with_no_agent_a_general_fall_is_a_reset_and_a_single_one_is_not)
     cr_assert_eq(exported_calls("tick", NULL), 110);
 }
 
+Test(boots, with_no_agent_zeros_from_a_core_that_naps_are_no_reset)
+{
+    const char *elf = ROUNDS(.no_agent = true);
+    struct board *board = rounds_start(elf, 100);
+    struct process *recorder = recording_start(WORDS("--probe", "stlink", "--elf", elf));
+    /* Naps of every length, so that one ends just between the counters and the check of flash. */
+    for (uint64_t reads = 1; reads <= 5; reads++) {
+        board_fail(board, BOARD_FAULT_ZEROS, 0, reads);
+        recording_mark("nap");
+        recording_mark("awake");
+    }
+    recording_stop(recorder);
+    board_stop(board);
+    cr_assert_eq(logged_count("boots"), 1);
+    cr_assert_eq(exported_calls("tick", NULL), 100);
+}
+
 static void assert_reflash_is_new_firmware(bool no_agent, bool no_build_id)
 {
     const char *old = ROUNDS(.no_agent = no_agent, .no_build_id = no_build_id);

@@ -116,10 +116,11 @@ static bool check_room(const struct trace_ids *ids, const GArray *pointers, uint
                         "with -Wl,--defsym=profd_trace_multiplier=0x%08x",
                         width, multiplier);
     }
-    return fail(error,
-                "%u functions are too many to get distinct ids from their addresses in a register "
-                "of %u bits; trace fewer, use a wider register, or use the compiler plugin",
-                pointers->len, width);
+    return fail(
+        error,
+        "%u functions are too many to get distinct ids from their addresses in a register "
+        "of %u bits; trace fewer, use a wider register, or add --plugin to `profd flags trace`",
+        pointers->len, width);
 }
 
 struct trace_ids *trace_ids_new(const struct firmware *elf, GError **error)

@@ -111,10 +111,13 @@ class Reader
     {
         if (block <= statement.last_return || in_scope(statement, block))
             return false;
-        for (size_t predecessor : nodes[block].predecessors)
-            if (predecessor < statement.loop.header && !nodes[predecessor].unwinds)
+        bool follows = false;
+        for (size_t predecessor : nodes[block].predecessors) {
+            if (predecessor < statement.loop.header)
                 return true;
-        return may_be_label(block) || !nodes[block].reachable;
+            follows |= predecessor < block;
+        }
+        return !follows || may_be_label(block);
     }
 
     void place_by_order(size_t block)

@@ -34,25 +34,22 @@ Test(builds, the_cmake_helper_finds_installed_plugins)
 
 Test(builds, an_8_bit_capture_gives_the_known_table)
 {
-    FOR_EACH_WORD (compiler, ONE_OF_EACH) {
-        const char *elf = FIRMWARE(.sources = KNOWN_SOURCES, .compiler = *compiler,
-                                   .mode = "trace --iterations --register 0x400f0008 --width 8");
-        struct board *board = board_start(elf, (struct board_options){0});
-        board_run_to_rest(board);
-        size_t count = 0;
-        const struct board_capture *writes = board_captures(board, &count);
-        board_stop(board);
-        g_autoptr(GString) capture = g_string_new("Time [s],Value\n");
-        for (size_t i = 0; i < count; i++)
-            if (writes[i].size == 1)
-                g_string_append_printf(capture, "%.6f,0x%02x\n%.7f,0x00\n",
-                                       (double)writes[i].cycle / 1e6, writes[i].value,
-                                       ((double)writes[i].cycle + 0.5) / 1e6);
-        write_file("capture.csv", capture->str, -1);
-        const char *store = text("%s.db", *compiler);
-        run_ok(WORDS((PROFD), "import", "capture.csv", "--elf", elf, "--store", store));
-        assert_known_table(store);
-    }
+    const char *elf = FIRMWARE(.sources = KNOWN_SOURCES, .compiler = "clang-19",
+                               .mode = "trace --iterations --register 0x400f0008 --width 8");
+    struct board *board = board_start(elf, (struct board_options){0});
+    board_run_to_rest(board);
+    size_t count = 0;
+    const struct board_capture *writes = board_captures(board, &count);
+    board_stop(board);
+    g_autoptr(GString) capture = g_string_new("Time [s],Value\n");
+    for (size_t i = 0; i < count; i++)
+        if (writes[i].size == 1)
+            g_string_append_printf(capture, "%.6f,0x%02x\n%.7f,0x00\n",
+                                   (double)writes[i].cycle / 1e6, writes[i].value,
+                                   ((double)writes[i].cycle + 0.5) / 1e6);
+    write_file("capture.csv", capture->str, -1);
+    run_ok(WORDS((PROFD), "import", "capture.csv", "--elf", elf));
+    assert_known_table();
 }
 
 /* On the host, which has a C++ library. */

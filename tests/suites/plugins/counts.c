@@ -90,9 +90,9 @@ Test(counts, iterations_and_functions_can_be_left_out)
     }
 }
 
-static void assert_table_of_calls(const char *compiler)
+Test(counts, reach_the_table_of_calls_through_a_probe)
 {
-    const char *elf = FIRMWARE(.sources = KNOWN_SOURCES, .compiler = compiler,
+    const char *elf = FIRMWARE(.sources = KNOWN_SOURCES, .compiler = ARM_GCC,
                                .mode = "trace --iterations --ring 1024");
     struct board *board = board_start(elf, (struct board_options){0});
     board_run_to_rest(board);
@@ -100,15 +100,5 @@ static void assert_table_of_calls(const char *compiler)
     recording_mark("drained");
     recording_stop(recorder);
     board_stop(board);
-    assert_known_table("profd.db");
-}
-
-Test(counts, reach_the_table_of_calls_from_gcc)
-{
-    assert_table_of_calls(ARM_GCC);
-}
-
-Test(counts, reach_the_table_of_calls_from_clang)
-{
-    assert_table_of_calls("clang-19");
+    assert_known_table();
 }

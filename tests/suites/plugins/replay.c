@@ -186,9 +186,9 @@ static void assert_row(json_t *table, const char *start, int calls, int iteratio
     cr_assert_eq(matches, 1, "%zu rows start with %s", matches, start);
 }
 
-void assert_known_table(const char *store)
+void assert_known_table(void)
 {
-    json_t *table = run_json(WORDS((PROFD), "calls", "--json", "--store", store));
+    json_t *table = run_json(WORDS((PROFD), "calls", "--json"));
     assert_row(table, "recurses", 16, 0);
     assert_row(table, "in_header(int)", 2, 0);
     assert_row(table, "loop in recurses at statements.c:", 16, 15);

@@ -8,8 +8,8 @@
 
 #include <criterion/criterion.h>
 
-#define COMPILERS WORDS(ARM_GCC, "clang-14", "clang-19", "clang-22")
 #define ONE_OF_EACH WORDS(ARM_GCC, "clang-19")
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FOR_EACH_WORD(word, list) for (const char *const *word = (list); *(word); (word)++)
 
 #define KNOWN_SOURCES                                                                              \
@@ -47,7 +47,7 @@ struct replay replay_firmware(const char *elf, note_reader reader, void *context
 const char *describe_loops(const GArray *loops);
 
 /* Asserts that `profd calls` has the counts of one run of KNOWN_SOURCES. */
-void assert_known_table(const char *store);
+void assert_known_table(void);
 
 /* Free with g_strfreev(). */
 char **split_as_shell(const char *line);

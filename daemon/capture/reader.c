@@ -1,5 +1,6 @@
 #include "daemon/capture/reader.h"
 
+#include "daemon/capture/drift.h"
 #include "daemon/capture/errors.h"
 #include "daemon/capture/plain_read.h"
 #include "daemon/store/changes.h"
@@ -15,9 +16,12 @@ static bool read_plainly(struct reader *reader, const uint8_t *known, bool thoro
                          struct snapshot *snapshot, bool *current, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    bool read = plain_read(reader->link, &reader->target->layout, known, snapshot, &cause) &&
-                second_reads_take(reader->second_reads, (struct range_reader){read_range, reader},
-                                  known, thorough, snapshot, &cause);
+    const struct layout *layout = &reader->target->layout;
+    /* Later reads would hide a pass that fell, and it would be stored with them. */
+    bool read = plain_read(reader->link, layout, known, snapshot, &cause) &&
+                (drift_fall(layout, known, snapshot->bytes->data) != FALL_NONE ||
+                 second_reads_take(reader->second_reads, (struct range_reader){read_range, reader},
+                                   known, thorough, snapshot, &cause));
     /* What other firmware keeps at these addresses is no fault of the link. */
     if ((read || cause->domain == CAPTURE_ERROR) &&
         (!target_confirm(reader->target, reader->link, current, error) || !*current))

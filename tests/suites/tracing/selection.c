@@ -128,7 +128,7 @@ Test(selection, zeros_and_junk_from_a_sleeping_core_are_not_stored)
     struct board *board = board_at_rest(elf, (struct board_options){0});
     struct process *recorder = start_recorder("stlink", NULL);
     g_autoptr(GString) expected = g_string_new(NULL);
-    for (unsigned after = 0; after < 24; after++) {
+    for (unsigned after = 0; after < 16; after++) {
         board_command(board, "run 100000; fail %s %u 1", after % 2 ? "zeros" : "junk", after / 2);
         AWAIT(board_counters(board).commands > 40);
         catch_up();

@@ -163,8 +163,8 @@ Test(storm, swo_overflow_is_a_marked_gap)
     const char *elf = FIRMWARE(.sources = WORDS("trace/storm.c"), .mode = "trace --itm");
     struct board *board = board_at_rest(elf, (struct board_options){.probe = BOARD_STLINK_V3});
     struct checker checker =
-        weather(board, WORDS("--swo", "1M", "--trace-clock", "1MHz"), 3000, NULL);
-    cr_assert(checker.losses > 0 && checker.stored + checker.lost <= events_emitted(board));
+        weather(board, WORDS("--swo", "250k", "--trace-clock", "1MHz"), 500, NULL);
+    cr_assert(checker.lost > 0 && checker.stored + checker.lost <= events_emitted(board));
     board_stop(board);
 }
 

@@ -52,8 +52,11 @@ static int64_t take(struct schedule *schedule, bool thorough, GError **error)
     }
     int64_t began = g_get_monotonic_time();
     int64_t number = recorder_snapshot(schedule->recorder, thorough, error);
-    if (number == 0)
+    if (number == 0) {
+        /* Also when it was asked for, the gap must not last until the next beat. */
+        schedule->due = began;
         return 0;
+    }
     if (schedule->taken++ == 0 && schedule->plan->duration_us)
         schedule->end = began + schedule->plan->duration_us;
     g_clear_pointer(&schedule->trouble, g_free);

@@ -115,7 +115,7 @@ static bool write_counts(const struct export_job *job, GError **error)
     unsigned untold = add_calls(file, first);
     for (const struct subject *part = job->subject->next; part && !*error; part = part->next) {
         alone = subject_alone(part);
-        g_autoptr(Counts) counts = counts_by_model(&alone, first->model, error);
+        g_autoptr(Counts) counts = counts_by_model(&alone, first->model, NULL, error);
         set_board(job, part, file);
         unsigned untold_here = counts ? add_calls(file, counts) : 0;
         untold = MAX(untold, untold_here);

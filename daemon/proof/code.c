@@ -31,11 +31,13 @@ struct node {
 
 struct graph {
     instruction_decoder decode;
-    GArray *functions;   /* of struct symbol */
-    GHashTable *markers; /* from an address to whether data starts there, rather than code */
-    struct node *nodes;  /* one for each function */
-    GArray *sites;       /* of struct site, by rising address */
-    uint32_t *queue;     /* scratch, of functions */
+    GArray *functions; /* of struct symbol */
+    GArray
+        *markers; /* of struct symbol, by address: $d where data starts, others where code does */
+    unsigned next_marker;
+    struct node *nodes; /* one for each function */
+    GArray *sites;      /* of struct site, by rising address */
+    uint32_t *queue;    /* scratch, of functions */
 };
 
 static struct site *site_at(const struct graph *graph, uint32_t index)
@@ -43,17 +45,36 @@ static struct site *site_at(const struct graph *graph, uint32_t index)
     return &g_array_index(graph->sites, struct site, index);
 }
 
-static GHashTable *find_markers(const struct firmware *firmware)
+static int compare_markers(const void *left, const void *right)
 {
-    GHashTable *markers = g_hash_table_new(g_int64_hash, g_int64_equal);
+    const struct symbol *a = left, *b = right;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static GArray *find_markers(const struct firmware *firmware)
+{
+    GArray *markers = g_array_new(false, false, sizeof(struct symbol));
     const GArray *symbols = firmware_symbols(firmware);
     for (unsigned i = 0; i < symbols->len; i++) {
         struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
         if (symbol->name[0] == '$' && symbol->section && symbol->section->flags & SHF_EXECINSTR)
-            g_hash_table_insert(markers, &symbol->address,
-                                GUINT_TO_POINTER(symbol->name[1] == 'd'));
+            g_array_append_vals(markers, symbol, 1);
     }
+    g_array_sort(markers, compare_markers);
     return markers;
+}
+
+/* Addresses must rise from call to call. */
+static void pass_markers(struct graph *graph, uint64_t address, bool *in_data)
+{
+    for (; graph->next_marker < graph->markers->len; graph->next_marker++) {
+        const struct symbol *marker =
+            &g_array_index(graph->markers, struct symbol, graph->next_marker);
+        if (marker->address > address)
+            return;
+        if (marker->address == address)
+            *in_data = marker->name[1] == 'd';
+    }
 }
 
 static void add_site(struct graph *graph, uint64_t address, uint32_t caller, uint32_t callee)
@@ -92,14 +113,14 @@ static unsigned scan_function(struct graph *graph, uint32_t index)
         return 0;
     g_autoptr(GArray) outside_loops = g_array_new(false, false, sizeof(uint32_t));
     bool returns = false;
-    void *in_data = NULL;
+    bool in_data = false;
     uint32_t word = 0;
     for (uint64_t at = 0, step; at + 2 <= size; at += step) {
         uint64_t address = start + at;
         uint32_t before = word;
         word = (uint32_t)load_le(code + at, MIN(size - at, 4));
         struct instruction instruction = graph->decode(word, before);
-        g_hash_table_lookup_extended(graph->markers, &address, NULL, &in_data);
+        pass_markers(graph, address, &in_data);
         step = in_data ? 2 : instruction.size;
         enum effect effect = in_data ? EFFECT_NONE : instruction.effect;
         uint64_t target = address + (uint64_t)instruction.distance;
@@ -228,7 +249,7 @@ static bool graph_build(struct graph *graph, const struct firmware *firmware)
 static void graph_clear(struct graph *graph)
 {
     g_array_unref(graph->functions);
-    g_hash_table_unref(graph->markers);
+    g_array_unref(graph->markers);
     g_array_unref(graph->sites);
     g_free(graph->nodes);
     g_free(graph->queue);

@@ -111,25 +111,40 @@ static void sum_up(const struct summing *summing, uint32_t index)
     counts->undescribed += !function->flow && ran && function->counter_size == 8;
 }
 
-static bool add_parts(struct summing *summing, const struct subject *subject, GError **error)
+static bool add_parts(struct summing *summing, const struct subject *subject, struct memo *memo,
+                      GError **error)
 {
-    unsigned done = 0;
-    for (const struct subject *part = subject; part; part = part->next) {
-        g_autoptr(Replay) replay = replay_new(part->store, &summing->counts->model->layout);
+    struct counts *counts = summing->counts;
+    const struct model *model = counts->model;
+    const struct memo_field fields[] = {
+        {counts->image, model->layout.size},
+        {summing->may_have_run, model->count_total * sizeof(bool)},
+        {summing->broken, model->functions->len * sizeof(bool)},
+        {&counts->at_rest, sizeof(bool)},
+        {NULL, 0},
+    };
+    unsigned total = summing->review.span_count, done = 0, recalled = 0;
+    g_autoptr(GPtrArray) keys = memo && total > 1 ? memo_keys(subject, error) : NULL;
+    if (keys)
+        recalled = memo_recall(memo, keys, fields);
+    for (const struct subject *part = subject; part && !*error; part = part->next) {
+        g_autoptr(Replay) replay = replay_new(part->store, &model->layout);
         summing->review.replay = replay;
-        for (unsigned i = 0; i < part->window->spans->len; i++) {
-            progress_step(subject->progress, done++, summing->review.span_count, "boots read");
-            if (!add_span(summing, &g_array_index(part->window->spans, struct span, i), error))
-                return false;
+        for (unsigned i = 0; i < part->window->spans->len && !*error; i++, done++) {
+            progress_step(subject->progress, done, total, "boots read");
+            if (keys && done == total - 1 && done > recalled)
+                memo_keep(memo, keys, done, fields);
+            if (done >= recalled)
+                add_span(summing, &g_array_index(part->window->spans, struct span, i), error);
         }
     }
     progress_step(subject->progress, 0, 0, NULL);
-    return true;
+    return !*error;
 }
 
 /* Takes `own_model`, which is `model` or NULL. */
 static struct counts *sum_parts(const struct subject *subject, const struct model *model,
-                                struct model *own_model, GError **error)
+                                struct model *own_model, struct memo *memo, GError **error)
 {
     const struct layout *layout = &model->layout;
     g_autoptr(Counts) counts = g_new0(struct counts, 1);
@@ -150,7 +165,7 @@ static struct counts *sum_parts(const struct subject *subject, const struct mode
         may_have_run,
         broken,
     };
-    if (!add_parts(&summing, subject, error))
+    if (!add_parts(&summing, subject, memo, error))
         return NULL;
     for (uint32_t i = 0; i < model->functions->len; i++) {
         if (broken[i] && !counts->first_broken)
@@ -161,9 +176,9 @@ static struct counts *sum_parts(const struct subject *subject, const struct mode
 }
 
 struct counts *counts_by_model(const struct subject *subject, const struct model *model,
-                               GError **error)
+                               struct memo *memo, GError **error)
 {
-    return sum_parts(subject, model, NULL, error);
+    return sum_parts(subject, model, NULL, memo, error);
 }
 
 struct counts *counts_of_subject(const struct subject *subject, GError **error)
@@ -173,16 +188,7 @@ struct counts *counts_of_subject(const struct subject *subject, GError **error)
     if (!model || !model_describe(model, subject->store, record->id, error))
         return NULL;
     struct model *described = g_steal_pointer(&model);
-    return sum_parts(subject, described, described, error);
-}
-
-struct counts *counts_prove(struct store *store, const struct window *window,
-                            const struct firmware *firmware, GError **error)
-{
-    return counts_of_subject(&(struct subject){.store = store,
-                                               .window = (struct window *)window,
-                                               .firmware = (struct firmware *)firmware},
-                             error);
+    return sum_parts(subject, described, described, NULL, error);
 }
 
 static void tell_undescribed(const struct counts *counts)

@@ -3,6 +3,7 @@
 #define DAEMON_PROOF_COUNTS_H
 
 #include "daemon/export/subject.h"
+#include "daemon/proof/memo.h"
 #include "daemon/proof/model.h"
 
 #define CALLS_UNKNOWN UINT64_MAX
@@ -28,14 +29,14 @@ struct counts {
     struct model *own_model; /* NULL if the model is borrowed */
 };
 
-/* Reads a bounded number of snapshots for each boot. The result must not outlive `firmware`. */
-struct counts *counts_prove(struct store *store, const struct window *window,
-                            const struct firmware *firmware, GError **error);
-/* The same for every part of a subject. */
+/* Reads a bounded number of snapshots for each boot. The result must not outlive the subject. */
 struct counts *counts_of_subject(const struct subject *subject, GError **error);
-/* The same by a described model that outlives the result. The image then lacks its bit sets. */
+/*
+ * The same by a described model that outlives the result. The image then lacks its bit sets.
+ * `memo`, which may be NULL, belongs with the model.
+ */
 struct counts *counts_by_model(const struct subject *subject, const struct model *model,
-                               GError **error);
+                               struct memo *memo, GError **error);
 void counts_free(struct counts *counts);
 typedef struct counts Counts;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Counts, counts_free)

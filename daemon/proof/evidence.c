@@ -75,7 +75,7 @@ static struct tracked tracked_at(const struct evidence *evidence, uint32_t index
 
 static int64_t calls_counted(struct tracked function)
 {
-    return function.flow ? function.known->counts[function.flow->entry].last.plus : 0;
+    return function.known->calls;
 }
 
 /* A first call may have begun just after its counter was read. */
@@ -194,6 +194,7 @@ static void take_reading(struct evidence *evidence, struct tracked function,
         if (!known->changed_in_window && evidence->phase != BEFORE_WINDOW)
             count->first = now;
     }
+    known->calls = known->counts[flow->entry].last.plus;
     known->entered_at = known->counts[flow->entry].changed_at;
     judge(evidence, function, open_calls_while_running(evidence, function));
     known->judged_open = -1;

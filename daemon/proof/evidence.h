@@ -28,6 +28,7 @@ struct count_evidence {
 };
 
 struct function_evidence {
+    int64_t calls; /* of the reading `last`; kept here too, since every snapshot asks for it */
     int64_t *counters, *first_counters; /* of the readings `last` and `first` */
     struct count_evidence *counts;
     int64_t changed_at, entered_at, read_at; /* snapshots' numbers */

@@ -2,6 +2,7 @@
 #ifndef DAEMON_QUERY_CATALOG_H
 #define DAEMON_QUERY_CATALOG_H
 
+#include "daemon/proof/memo.h"
 #include "daemon/proof/model.h"
 
 /* All text is valid UTF-8 with no control codes. */
@@ -23,6 +24,7 @@ struct catalog {
     GArray *symbols;     /* from functions_by_address() */
     uint32_t *by_symbol; /* a place in `functions` for each of them */
     GStringChunk *text;
+    struct memo memo;
 };
 
 /* Takes a reference to `firmware`. `record` is that firmware in `store`. */

@@ -77,6 +77,7 @@ struct health *health_read(const char *store_path, GError **error)
         return g_steal_pointer(&health);
     health->snapshot = newest.number;
     health->boot = newest.boot;
+    health->firmware = newest.firmware;
     health->time_us = newest.time_us;
     g_autoptr(FirmwareRecord) record = store_firmware(store, newest.firmware, error);
     if (!record || !measure_link(health, store, &record->layout, error))

@@ -20,7 +20,8 @@ struct health {
     /* Of the newest snapshot; all 0 or NULL before the first. */
     int64_t snapshot, boot, time_us;
     char *identity;
-    int64_t gaps; /* in the whole store */
+    int64_t firmware; /* its id in the store */
+    int64_t gaps;     /* in the whole store */
 
     /* Over the last few snapshots of that boot, which follow `recent_since`; 0 with just one. */
     int64_t recent_since, recent_us;

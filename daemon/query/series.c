@@ -7,6 +7,8 @@
 #include "daemon/store/replay.h"
 
 #define NEVER INT64_MAX
+/* Added to the time of a count that calls in progress would explain, so that any other wins. */
+#define DOUBT (INT64_C(1) << 61)
 /* From this distance between samples, each moves back to a keyframe, which decodes alone. */
 #define SPARSE_SNAPSHOTS 32
 
@@ -51,10 +53,12 @@ static void observe_counts(struct sampler *sampler, const struct model_function 
         int64_t open = stays_open && count->minus != FLOW_ZERO && !flow->counts_callers ? calls : 0;
         if (time_us == NEVER)
             sampler->starts[at] = value;
-        else if (value <= MAX(sampler->starts[at], open))
+        else if (value <= sampler->starts[at])
             sampler->rising_us[at] = NEVER;
-        else
+        else if (value > open)
             sampler->rising_us[at] = MIN(sampler->rising_us[at], time_us);
+        else if (sampler->rising_us[at] < DOUBT || sampler->rising_us[at] == NEVER)
+            sampler->rising_us[at] = time_us + DOUBT;
     }
 }
 
@@ -80,7 +84,7 @@ static bool take_sample(struct sampler *sampler, struct replay *replay, int64_t 
 {
     if (!replay_seek(replay, number, error))
         return false;
-    observe(sampler, replay->image, replay->snapshot->time_us);
+    observe(sampler, replay->image, CLAMP(replay->snapshot->time_us, 0, DOUBT - 1));
     g_array_append_val(sampler->times, replay->snapshot->time_us);
     return true;
 }
@@ -166,6 +170,7 @@ static void choose_points(struct series *series, const struct sampler *sampler)
 static struct series_point *point_for(const struct series *series, int64_t time_us)
 {
     struct series_point *points = (struct series_point *)series->points->data;
+    time_us -= time_us >= DOUBT ? DOUBT : 0;
     unsigned low = 0, high = series->points->len - 1;
     while (low < high) {
         unsigned middle = low + (high - low) / 2;

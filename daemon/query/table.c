@@ -216,7 +216,7 @@ struct table *table_new(struct subject *subject, struct catalog *catalog,
     table->catalog = catalog_ref(catalog);
     table->rows =
         g_array_sized_new(false, false, sizeof(struct table_row), catalog->functions->len);
-    table->counts = counts_by_model(subject, catalog->model, error);
+    table->counts = counts_by_model(subject, catalog->model, &catalog->memo, error);
     if (!table->counts || !read_window(table, error))
         return NULL;
     start_rows(table);

@@ -1,5 +1,7 @@
 #include "daemon/top/view.h"
 
+#include "daemon/store/replay.h"
+
 #include <inttypes.h>
 
 const char *const sort_names[SORT_KEYS + 1] = {
@@ -40,6 +42,36 @@ static void add_recent(struct view *view, const struct table *recent)
     }
 }
 
+/* Where calls are all there is to a rate and each has its own counter, nothing needs proof. */
+static bool rates_are_plain(const struct table *table)
+{
+    const GArray *functions = table->catalog->model->functions;
+    for (uint32_t i = 0; i < functions->len; i++)
+        if (!model_function_at(table->catalog->model, i)->entry_first)
+            return false;
+    return table->time_source == TIME_NOT_MEASURED && table->rows->len == functions->len;
+}
+
+static bool read_plain_rates(struct view *view, GError **error)
+{
+    const struct model *model = view->table->catalog->model;
+    g_autoptr(Replay) replay = replay_new(view->table->subject->store, &model->layout);
+    if (!replay_seek(replay, view->health->recent_since, error))
+        return false;
+    g_autofree uint8_t *before = g_memdup2(replay->image, model->layout.size);
+    if (!replay_seek(replay, view->health->snapshot, error))
+        return false;
+    for (uint32_t i = 0; i < model->functions->len; i++) {
+        uint32_t at = model_function_at(model, i)->offset;
+        uint64_t calls = image_word(replay->image, at);
+        calls -= MIN(calls, image_word(before, at));
+        g_array_index(view->rows, struct view_row, i).rate =
+            (double)calls * G_USEC_PER_SEC / (double)view->health->recent_us;
+        view->has_rates = true;
+    }
+    return true;
+}
+
 static bool read_recent(struct view *view, struct reader *reader, struct selection selection,
                         GError **error)
 {
@@ -47,6 +79,9 @@ static bool read_recent(struct view *view, struct reader *reader, struct selecti
     if (health->recent_us == 0 || !g_str_equal(health->identity, view->table->identity) ||
         layout_find(&view->table->catalog->model->layout, PROFD_REGION_LLVM_FLAGS))
         return true;
+    if (rates_are_plain(view->table) &&
+        health->firmware == view->table->subject->window->firmware->id)
+        return read_plain_rates(view, error);
     g_autofree char *since = g_strdup_printf("%" PRId64, health->recent_since);
     g_autofree char *until = g_strdup_printf("%" PRId64, health->snapshot);
     selection.since = since;

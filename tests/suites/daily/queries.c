@@ -43,7 +43,9 @@ static void assert_series_follows_tables(struct reader *reader, const char *sinc
         const struct series_point *point = point_by(series, part->until_us);
         if (point->time_us != part->until_us)
             continue;
-        cr_assert_eq(point->regions_run, part->totals.regions_run, "%d at snapshot %d, not %d", (int)point->regions_run, snapshot, (int)part->totals.regions_run);
+        cr_assert_geq(point->regions_run, part->totals.regions_run, "at snapshot %d", snapshot);
+        cr_assert_leq(point->regions_run, part->totals.regions_run + part->totals.undecided,
+                      "at snapshot %d", snapshot);
         cr_assert_eq(point->functions_run, part->functions_run, "at snapshot %d", snapshot);
     }
     cr_assert_lt(point_by(series, 0)->regions_run, whole->totals.regions_run);
@@ -78,9 +80,29 @@ Test(queries, coverage_over_time_has_boots_marks_and_gaps)
     cr_assert_str_eq(story->str, "1 boot 1; 2 idle; 3 profd was not running; 4 boot 2; ");
 }
 
+Test(queries, a_reader_that_remembers_ended_boots_follows_a_store_that_grows_or_is_replaced)
+{
+    g_autoptr(Reader) reader = reader_new(NULL, NULL);
+    /* Each sample makes 9 calls, and each boot one of main(). */
+    const struct {
+        uint32_t samples;
+        uint64_t calls;
+    } boots[] = {{1, 10}, {2, 29}, {3, 57}, {10, 91}, {20, 272}, {30, 543}};
+    for (size_t i = 0; i < G_N_ELEMENTS(boots); i++) {
+        if (i == 3)
+            remove("profd.db");
+        record_round("profd.db", OLD_BUILD(CLANG), boots[i].samples);
+        for (int asked = 0; asked < 2 && i != 3; asked++) {
+            g_autoptr(Table) table = table_of(reader, NULL, NULL);
+            cr_assert_eq(table->totals.calls, boots[i].calls, "after boot %zu", i);
+        }
+    }
+}
+
 Test(queries, a_long_recording_gives_a_bounded_series)
 {
-    const char *elf = FIRMWARE(.sources = WORDS("many_functions.c"), .compile_flags = WORDS("-DLARGE"));
+    const char *elf =
+        FIRMWARE(.sources = WORDS("many_functions.c"), .compile_flags = WORDS("-DLARGE"));
     run_ok(WORDS((PROFD_BUILD_DIR "/tests/bench/bench_week_store"), elf, "profd.db", "600", "2"));
     g_autoptr(Reader) reader = reader_new(NULL, NULL);
     g_autoptr(Table) table = table_of(reader, NULL, NULL);

@@ -176,6 +176,7 @@ Test(top, the_screen_follows_the_recorder_and_obeys_its_keys)
     board_reflash(board, next_elf);
     board_run_to_rest(board);
     board_replug(board);
+    process_await(recorder, "recording boot 2");
     AWAIT(shows("^profd: recording;.* of boot 2 ") && shows("new_filter"));
     recording_stop(recorder);
     board_stop(board);

@@ -1,0 +1,35 @@
+/*
+ * Remembers the sums of a window's earlier boots. They have ended, so whoever asks about that
+ * window again and again need only read its last.
+ */
+#ifndef DAEMON_PROOF_MEMO_H
+#define DAEMON_PROOF_MEMO_H
+
+#include "daemon/export/subject.h"
+
+/* All zeros is an empty memo. */
+struct memo {
+    char *key;
+    GByteArray *bytes;
+};
+
+/* What is remembered. A list of them ends with NULL `data`, and has the same sizes at each use. */
+struct memo_field {
+    void *data;
+    size_t size;
+};
+
+/* For each span of each part, a key that stands for it and all before it. */
+GPtrArray *memo_keys(const struct subject *subject, GError **error);
+
+/* Returns how many of the first spans it has put into `fields`, which is never all. */
+unsigned memo_recall(const struct memo *memo, const GPtrArray *keys,
+                     const struct memo_field *fields);
+
+/* `fields` hold the first `count` spans, of which there is at least one. */
+void memo_keep(struct memo *memo, const GPtrArray *keys, unsigned count,
+               const struct memo_field *fields);
+
+void memo_clear(struct memo *memo);
+
+#endif

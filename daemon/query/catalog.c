@@ -2,6 +2,7 @@
 
 #include "daemon/firmware/functions.h"
 #include "daemon/firmware/gcc.h"
+#include "daemon/firmware/llvm.h"
 #include "daemon/proof/source_files.h"
 #include "daemon/query/debug_places.h"
 #include "daemon/text.h"
@@ -103,6 +104,25 @@ static void add_counted_functions(struct catalog *catalog)
         else if (source->gcc && !is_global(catalog, symbol))
             function.unit = g_hash_table_lookup(gcc_units, source->gcc);
         add_function(catalog, function);
+    }
+}
+
+/* Files of one name give clang's static functions one name too, and the linker keeps one's place.
+ */
+static void forget_shared_places(struct catalog *catalog)
+{
+    g_autoptr(GHashTable) by_hash = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (uint32_t i = 0; i < catalog->model->functions->len; i++) {
+        const struct llvm_function *source = model_function_at(catalog->model, i)->llvm;
+        struct function_name *function = catalog_function(catalog, i);
+        if (!source || !function->unit)
+            continue;
+        struct function_name *twin = g_hash_table_lookup(by_hash, &source->name_hash);
+        g_hash_table_insert(by_hash, (void *)&source->name_hash, function);
+        if (twin) {
+            twin->file = function->file = NULL;
+            twin->line = function->line = 0;
+        }
     }
 }
 
@@ -218,6 +238,7 @@ struct catalog *catalog_new(struct firmware *firmware, struct store *store,
     if (!catalog->model || !model_describe(catalog->model, store, record->id, error))
         return NULL;
     add_counted_functions(catalog);
+    forget_shared_places(catalog);
     add_symbols(catalog);
     if (catalog->model->count_total == 0)
         debug_places_visit(firmware, place_function, catalog);

@@ -22,7 +22,7 @@ static bool has_recorder(const char *store_path)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GSocket) connection = control_connect(store_path, &cause);
-    return !g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED);
+    return connection || !g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_NOT_CONNECTED);
 }
 
 static int64_t reading_time(const struct snapshot *snapshot)

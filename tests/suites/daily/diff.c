@@ -127,7 +127,8 @@ Test(diff, undecided_regions_are_not_held_against_a_change)
     struct board *board = board_ready(elf);
     for (int i = 0; i < 20; i++)
         rounds_run(board, i ? 1 : BUTTON);
-    run_ok(WORDS((PROFD), "--probe", "stlink", "--elf", elf, "--count", "1", "--store", "still.db"));
+    run_ok(
+        WORDS((PROFD), "--probe", "stlink", "--elf", elf, "--count", "1", "--store", "still.db"));
     board_stop(board);
     json_t *result = run_json(WORDS(DIFF, "still.db", "early.db", "--json", "--max-coverage-drop",
                                     "0", "--max-function-drop", "0"));

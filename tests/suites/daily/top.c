@@ -126,6 +126,39 @@ Test(top, flags_tell_coverage_but_no_calls)
     cr_assert_eq(number(function_in(shown, "on_button", NULL), "regions_run"), 0);
 }
 
+Test(top, namesakes_in_files_of_one_name_get_labels_but_no_false_place)
+{
+    g_autofree char *here = g_get_current_dir();
+    for (const char *const *name = WORDS("sender", "receiver"); *name; name++) {
+        cr_assert_eq(g_mkdir_with_parents(*name, 0777), 0);
+        run_ok(WORDS("cp", text(PROFD_SOURCE_DIR "/tests/firmware/daily/%s.c", *name),
+                     text("%s/port.c", *name)));
+    }
+    record_round("profd.db",
+                 FIRMWARE(.sources = WORDS("daily/main.c", text("%s/sender/port.c", here),
+                                           text("%s/receiver/port.c", here))),
+                 2);
+    const char *shown = run_ok(WORDS(TOP));
+    cr_assert(g_regex_match_simple(" 2 +1/1  flush \\(port.c\\)\n", shown, 0, 0), "%s", shown);
+    cr_assert(g_regex_match_simple(" 6 +1/1  flush \\(port.c\\) #2\n", shown, 0, 0), "%s", shown);
+}
+
+Test(top, names_of_cpp_are_demangled)
+{
+    const char *elf = FIRMWARE(.sources = WORDS("shapes.cpp", "shapes_elsewhere.cpp"));
+    struct board *board = board_ready(elf);
+    run_ok(WORDS((PROFD), "--probe", "stlink", "--elf", elf, "--count", "1"));
+    board_stop(board);
+    size_t index, mangled = 0;
+    json_t *row, *shown = run_json(WORDS(TOP, "--json"));
+    json_array_foreach (field(shown, "functions"), index, row) {
+        const char *symbol = string(row, "symbol");
+        cr_assert_str_eq(text("%s\n", string(row, "name")), run_ok(WORDS("c++filt", symbol)));
+        mangled += g_str_has_prefix(symbol, "_Z") ? 1 : 0;
+    }
+    cr_assert_gt(mangled, 0);
+}
+
 Test(top, bad_usage_is_named)
 {
     run_fails(WORDS(TOP), 1, "there is no store");

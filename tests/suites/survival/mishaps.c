@@ -1,23 +1,9 @@
 #include "tests/suites/survival/mishaps.h"
 
-#include <criterion/criterion.h>
-#include <sqlite3.h>
-#include <sys/resource.h>
+#include "tests/support/stored_events.h"
 
-/* Straight from the file: a soak asks too often to start `profd log` each time. */
-static int64_t ask_store(const char *sql)
-{
-    sqlite3 *database = NULL;
-    sqlite3_stmt *query = NULL;
-    cr_assert_eq(sqlite3_open_v2("profd.db", &database, SQLITE_OPEN_READWRITE, NULL), SQLITE_OK);
-    sqlite3_busy_timeout(database, 60000);
-    cr_assert_eq(sqlite3_prepare_v2(database, sql, -1, &query, NULL), SQLITE_OK);
-    cr_assert_eq(sqlite3_step(query), SQLITE_ROW);
-    int64_t answer = sqlite3_column_int64(query, 0);
-    sqlite3_finalize(query);
-    sqlite3_close(database);
-    return answer;
-}
+#include <criterion/criterion.h>
+#include <sys/resource.h>
 
 #define GAPS ask_store("SELECT count(*) FROM gap")
 #define IN_GAP                                                                                     \

@@ -2,6 +2,9 @@
 #ifndef PROBE_ARM_H
 #define PROBE_ARM_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #define DP_IDENTITY 0x0U
 #define DP_ABORT 0x0U
 #define DP_CONTROL 0x4U
@@ -19,6 +22,7 @@
 #define AP_DATA 0x0CU
 #define AP_IDENTITY 0xFCU
 #define AP_MAX 255U
+#define AP_INCREMENT_RANGE 1024U /* a port need only increment the low 10 bits of its address */
 
 #define CSW_RISING_WORDS 0x00000012U
 #define CSW_ENABLED 0x00000040U
@@ -28,6 +32,19 @@
 #define CSW_AHB_NON_SECURE 0x40000000U
 
 #define CORTEX_M_CPUID 0xE000ED00U
+#define CORTEX_M_DEMCR 0xE000EDFCU
+#define DEMCR_TRCENA 0x01000000U /* Armv6-M calls it DWTENA */
+
+struct arm_core {
+    const char *name;
+    uint32_t maker_and_part;  /* as in CPUID */
+    uint32_t increment_range; /* of its access port, in bytes */
+    bool data_cache;          /* it may have one */
+};
+
+bool arm_is_cortex_m(uint32_t cpuid);
+/* NULL for a core that profd does not know. */
+const struct arm_core *arm_core_of(uint32_t cpuid);
 
 #define TARGET_REFUSED                                                                             \
     "the target refused; it has no memory there, or is locked, asleep or in reset"

@@ -40,6 +40,7 @@ void live_init(struct live_probe *live, const struct probe_operations *operation
 void live_clear(struct live_probe *live)
 {
     g_free(live->probe.name);
+    g_free(live->probe.firmware);
     g_clear_error(&live->lost);
 }
 
@@ -78,6 +79,9 @@ void live_transferred(struct live_probe *live, GError *error)
     }
     live->chunk = live->rest;
     live->chunk.size = MIN(live->rest.size, live->max_chunk);
+    if (live->boundary)
+        live->chunk.size =
+            MIN(live->chunk.size, live->boundary - live->chunk.address % live->boundary);
     live->rest.address += live->chunk.size;
     live->rest.bytes += live->chunk.size;
     live->rest.size -= live->chunk.size;

@@ -20,6 +20,7 @@ struct live_probe {
     /* Set by the probe. `transfer` moves `chunk`, then calls live_transferred(). */
     void (*transfer)(struct live_probe *live);
     size_t max_chunk;
+    uint32_t boundary; /* no chunk crosses a multiple of it; or 0 */
     uint64_t last_address;
 
     struct live_span chunk;

@@ -66,6 +66,11 @@ struct probe_operations {
 struct probe {
     const struct probe_operations *operations;
     char *name; /* for people, such as "ST-Link V3 (V3J7) 003A0021" */
+    /* What is known for a report; else NULL, 0 and false. */
+    char *firmware;
+    unsigned clock_khz;
+    bool has_volts;
+    double volts; /* the target's supply, when the probe opened */
     /* A RAM image holds this range and nothing else, and never changes. Size 0: a live target. */
     uint64_t image_address;
     uint64_t image_size;

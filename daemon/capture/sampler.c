@@ -3,13 +3,11 @@
 #include "daemon/capture/errors.h"
 #include "daemon/capture/sleep.h"
 #include "daemon/store/samples.h"
+#include "probe/arm.h"
 #include "protocol/bytes.h"
 
 #include <elf.h>
 
-#define CPUID 0xe000ed00u
-#define DEMCR 0xe000edfcu
-#define DEMCR_TRCENA (1u << 24) /* Armv6-M calls it DWTENA */
 #define DWT_PCSR 0xe000101cu
 
 /* The register reads as zero where it is absent, but code can lie at address 0 too. */
@@ -46,27 +44,26 @@ static bool check_core(struct link *link, const struct target *target, GError **
     if (target->elf && firmware_machine(target->elf) != EM_ARM)
         return refuse(error, other_core);
     uint32_t id = 0;
-    if (!link_read_word(link, CPUID, &id, error))
+    if (!link_read_word(link, CORTEX_M_CPUID, &id, error))
         return link_forgive_fault(error) && refuse(error, other_core);
     if (id == 0) {
         g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
                     "the core's registers read as zeros; " SLEEP_CURE);
         return false;
     }
-    unsigned architecture = id >> 16 & 0xf;
-    return architecture == 0xc || architecture == 0xf || refuse(error, other_core);
+    return arm_is_cortex_m(id) || refuse(error, other_core);
 }
 
 /* The bit is never cleared again: firmware that counts cycles may have come to rely on it. */
 static bool enable(struct link *link, bool *was_enabled, GError **error)
 {
     uint32_t control = 0;
-    if (!link_read_word(link, DEMCR, &control, error))
+    if (!link_read_word(link, CORTEX_M_DEMCR, &control, error))
         return false;
     *was_enabled = control & DEMCR_TRCENA;
     uint8_t bytes[4];
     store_le32(bytes, control | DEMCR_TRCENA);
-    return *was_enabled || link_write(link, DEMCR, bytes, sizeof bytes, error);
+    return *was_enabled || link_write(link, CORTEX_M_DEMCR, bytes, sizeof bytes, error);
 }
 
 static bool check_register(struct link *link, GError **error)

@@ -2,9 +2,8 @@
 
 #include "daemon/capture/trace_clock.h"
 #include "daemon/trace/swo_decoder.h"
+#include "probe/arm.h"
 
-#define DEMCR 0xe000edfcu
-#define DEMCR_TRACE_ENABLE (1u << 24)
 #define TPIU_PORT_SIZE 0xe0040004u
 #define TPIU_PRESCALER 0xe0040010u
 #define TPIU_PROTOCOL 0xe00400f0u
@@ -20,6 +19,7 @@
 #define ITM_BUSY (1u << 23)
 #define ITM_LOCK 0xe0000fb0u
 #define UNLOCK_KEY 0xc5acce55u
+#define MAX_BUSY_READS 100
 
 /* How long a byte may stay in the target's FIFO, the probe and OpenOCD. */
 #define LONGEST_DELAY (50 * G_TIME_SPAN_MILLISECOND)
@@ -51,20 +51,42 @@ static void stop_receiver(struct probe *probe, void *argument, probe_done done, 
     probe->operations->swo_stop(probe, done, context);
 }
 
+/* An ITM that is on, or still busy, may do anything when its other settings change. */
+static bool switch_itm_on(const struct trace_control *control, GError **error)
+{
+    uint32_t word = 0;
+    if (!link_read_word(control->link, ITM_CONTROL, &word, error))
+        return false;
+    word &= ~ITM_BUSY;
+    uint32_t wanted = (word & ~ITM_TIMESTAMP_CLOCK) | ITM_BUS_ID | ITM_TIMESTAMPS | ITM_ENABLE;
+    if (word == wanted)
+        return true;
+    if (word & ITM_ENABLE) {
+        word &= ~ITM_ENABLE;
+        if (!trace_control_write(control, ITM_CONTROL, &word, 1, error))
+            return false;
+        word = ITM_BUSY;
+    }
+    /* One that stays busy goes on all the same, as firmware that prints may be waiting for it. */
+    for (int i = 0; i < MAX_BUSY_READS && word & ITM_BUSY; i++)
+        if (!link_read_word(control->link, ITM_CONTROL, &word, error))
+            return false;
+    return trace_control_write(control, ITM_CONTROL, &wanted, 1, error);
+}
+
 /* Keeps the bits that the firmware or a debugger has set for its own use. */
 static bool set_up_target(const struct trace_swo *swo, GError **error)
 {
     const struct {
         uint32_t address, keep, set;
     } steps[] = {
-        {DEMCR, UINT32_MAX, DEMCR_TRACE_ENABLE},
+        {CORTEX_M_DEMCR, UINT32_MAX, DEMCR_TRCENA},
         {TPIU_PORT_SIZE, 0, 1},
         {TPIU_PRESCALER, 0, trace_plan_swo_divisor(&swo->plan) - 1},
         {TPIU_PROTOCOL, 0, PROTOCOL_NRZ},
         {TPIU_FORMATTER, ~FORMATTER_ON, 0},
         {ITM_LOCK, 0, UNLOCK_KEY},
         {ITM_PORTS_ENABLED, UINT32_MAX, 7u << PROFD_ITM_EVENT_PORT},
-        {ITM_CONTROL, ~(ITM_TIMESTAMP_CLOCK | ITM_BUSY), ITM_BUS_ID | ITM_TIMESTAMPS | ITM_ENABLE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
         uint32_t word = 0;
@@ -74,7 +96,7 @@ static bool set_up_target(const struct trace_swo *swo, GError **error)
         if (!trace_control_write(swo->control, steps[i].address, &word, 1, error))
             return false;
     }
-    return true;
+    return switch_itm_on(swo->control, error);
 }
 
 static void free_swo(struct trace_swo *swo)

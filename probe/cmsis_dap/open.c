@@ -4,12 +4,14 @@
 #include "probe/cmsis_dap/session.h"
 
 enum {
+    INFO_VERSION = 0x04,
     INFO_CAPABILITIES = 0xF0,
     INFO_PACKET_COUNT = 0xFE,
     INFO_PACKET_SIZE = 0xFF,
     CAPABLE_OF_SWD = 1,
     PORT_SWD = 1,
     WAIT_RETRIES = 64, /* in the probe */
+    WAITS_BEFORE_ABORT = 6,
     MAX_CHUNK = 65536,
 };
 
@@ -79,9 +81,13 @@ static void inspect_access_port(struct dap *dap)
 static void ask_power(void *context, const GError *unused)
 {
     (void)unused;
-    DAP_SEND(context, 1, inspect_access_port, DAP_TRANSFER, 0, 4, DP_WRITE(DP_ABORT),
-             LE32(ABORT_CLEAR_ERRORS), DP_WRITE(DP_SELECT), LE32(0), DP_WRITE(DP_CONTROL),
-             LE32(CONTROL_POWER_REQUESTS), DP_READ(DP_CONTROL));
+    struct dap *dap = context;
+    /* An access that the last program left hanging blocks every other until it is aborted. */
+    bool hanging = dap->outcome == DAP_WAIT && dap->waits > WAITS_BEFORE_ABORT;
+    uint32_t abort = ABORT_CLEAR_ERRORS | (hanging ? ABORT_TRANSFER : 0);
+    DAP_SEND(dap, 1, inspect_access_port, DAP_TRANSFER, 0, 4, DP_WRITE(DP_ABORT), LE32(abort),
+             DP_WRITE(DP_SELECT), LE32(0), DP_WRITE(DP_CONTROL), LE32(CONTROL_POWER_REQUESTS),
+             DP_READ(DP_CONTROL));
 }
 
 static void identify_debug_port(struct dap *dap);
@@ -131,7 +137,8 @@ static void set_clock(struct dap *dap)
 {
     dap->connected = true;
     if (require(dap, reply_of(dap)[1] == PORT_SWD, "refuses to use SWD"))
-        DAP_SEND(dap, 0, configure_transfers, DAP_SWJ_CLOCK, LE32(dap->clock_khz * 1000));
+        DAP_SEND(dap, 0, configure_transfers, DAP_SWJ_CLOCK,
+                 LE32(dap->live.probe.clock_khz * 1000));
 }
 
 /* The number in a DAP_INFO reply, or 0. */
@@ -152,18 +159,32 @@ static void connect_swd(struct dap *dap)
 
 static void ask_capabilities(struct dap *dap)
 {
-    dap->queue_depth = CLAMP(info_value(dap), 1, DAP_MAX_QUEUE);
+    const char *reply = (const char *)reply_of(dap);
+    g_autofree char *text =
+        g_strndup(reply + 2, MIN(reply_of(dap)[1], dap->slots[0].reply->len - 2));
+    g_autofree char *version = probe_excerpt(text);
+    dap->live.probe.firmware = g_strdup_printf("CMSIS-DAP %s, packets of %zu bytes, %u queued",
+                                               version, dap->access.packet_size, dap->queue_depth);
     DAP_SEND(dap, 0, connect_swd, DAP_INFO, INFO_CAPABILITIES);
+}
+
+static void ask_version(struct dap *dap)
+{
+    dap->queue_depth = CLAMP(info_value(dap), 1, DAP_MAX_QUEUE);
+    DAP_SEND(dap, 0, ask_capabilities, DAP_INFO, INFO_VERSION);
 }
 
 static void ask_packet_count(struct dap *dap)
 {
+    const struct usb_probe *probe = usb_link_probe(dap->link);
+    dap->live.probe.name =
+        g_strdup_printf("%s %s", probe->model, *probe->serial ? probe->serial : probe->path);
     dap->access.packet_size = info_value(dap);
     if (require(dap, dap->access.packet_size >= DAP_MIN_PACKET, "gives no usable packet size"))
-        DAP_SEND(dap, 0, ask_capabilities, DAP_INFO, INFO_PACKET_COUNT);
+        DAP_SEND(dap, 0, ask_version, DAP_INFO, INFO_PACKET_COUNT);
 }
 
-static void ask_packet_size(void *context, const GError *error)
+void dap_greet(void *context, const GError *error)
 {
     struct dap *dap = context;
     if (error) {
@@ -172,9 +193,7 @@ static void ask_packet_size(void *context, const GError *error)
     }
     const struct usb_probe *probe = usb_link_probe(dap->link);
     unsigned clock_khz = dap->live.request.options->clock_khz;
-    dap->live.probe.name =
-        g_strdup_printf("%s %s", probe->model, *probe->serial ? probe->serial : probe->path);
-    dap->clock_khz = clock_khz ? clock_khz : probe->default_clock_khz;
+    dap->live.probe.clock_khz = clock_khz ? clock_khz : probe->default_clock_khz;
     dap->access.packet_size = MAX(probe->endpoints.packet_size, DAP_MIN_PACKET);
     DAP_SEND(dap, 0, ask_packet_count, DAP_INFO, INFO_PACKET_SIZE);
 }
@@ -189,6 +208,5 @@ void cmsis_dap_open(const struct probe_request *request)
     for (size_t i = 0; i < DAP_MAX_QUEUE; i++)
         dap->slots[i] = (struct dap_slot){
             .dap = dap, .packet.request = g_byte_array_new(), .reply = g_byte_array_new()};
-    dap->link =
-        usb_link_open(request->loop, &cmsis_dap_family, request->argument, ask_packet_size, dap);
+    dap->link = usb_link_open(request->loop, &cmsis_dap_family, request->argument, dap_greet, dap);
 }

@@ -10,7 +10,6 @@ enum dap_command {
     DAP_DISCONNECT = 0x03,
     DAP_TRANSFER_CONFIGURE = 0x04,
     DAP_TRANSFER = 0x05,
-    DAP_TRANSFER_BLOCK = 0x06,
     DAP_SWJ_CLOCK = 0x11,
     DAP_SWJ_SEQUENCE = 0x12,
     DAP_SWD_CONFIGURE = 0x13,
@@ -47,11 +46,11 @@ struct dap_access {
     uint32_t csw;
 };
 
-/* Fills `packet` to move as much as fits of `chunk`, from `offset`. Returns the bytes covered. */
+/* Fills `packet` to move as much as fits of `chunk`, from `start`. Returns the bytes covered. */
 size_t dap_encode_memory(struct dap_packet *packet, const struct dap_access *access,
-                         struct live_span chunk, size_t offset);
+                         struct live_span chunk, size_t start);
 
-/* Judges the reply to a DAP_TRANSFER or DAP_TRANSFER_BLOCK, and on DAP_OK stores its words. */
+/* Judges the reply to a DAP_TRANSFER, and on DAP_OK stores its words. */
 enum dap_outcome dap_decode_transfer(const struct dap_packet *packet, const uint8_t *reply,
                                      size_t size);
 

@@ -13,7 +13,7 @@ void dap_lose_target(struct dap *dap)
 static enum dap_outcome judge(const struct dap_slot *slot)
 {
     uint8_t command = slot->packet.request->data[0];
-    if (command == DAP_TRANSFER || command == DAP_TRANSFER_BLOCK)
+    if (command == DAP_TRANSFER)
         return dap_decode_transfer(&slot->packet, slot->reply->data, slot->reply->len);
     return slot->reply->len >= 2 && slot->reply->data[0] == command ? DAP_OK : DAP_GARBLED;
 }
@@ -38,7 +38,9 @@ static void answered(void *context, size_t received, GError *error)
     queue_packets(dap);
     if (dap->in_flight)
         return;
-    if (dap->error) {
+    if (dap->error && !dap->live.probe.name && usb_link_reopen(dap->link, dap_greet, dap)) {
+        g_clear_error(&dap->error);
+    } else if (dap->error) {
         dap->connected = false;
         live_finish(&dap->live, g_steal_pointer(&dap->error));
     } else {
@@ -54,10 +56,11 @@ static void transmit(struct dap_slot *slot)
     g_byte_array_set_size(slot->reply, (unsigned)dap->access.packet_size);
     slot->busy = true;
     dap->in_flight++;
-    usb_link_exchange(dap->link, (struct usb_part){endpoints->out, request->data, request->len},
-                      (struct usb_part){endpoints->in, slot->reply->data, slot->reply->len},
-                      live_time_limit(dap->access.packet_size * dap->in_flight, dap->clock_khz),
-                      answered, slot);
+    usb_link_exchange(
+        dap->link, (struct usb_part){endpoints->out, request->data, request->len},
+        (struct usb_part){endpoints->in, slot->reply->data, slot->reply->len},
+        live_time_limit(dap->access.packet_size * dap->in_flight, dap->live.probe.clock_khz),
+        answered, slot);
 }
 
 void dap_send(struct dap *dap, const uint8_t *request, size_t size, size_t word_count,

@@ -25,7 +25,6 @@ struct dap {
     struct usb_link *link;
     struct dap_access access;
     unsigned queue_depth;
-    unsigned clock_khz;
     bool connected;
     bool woken; /* the dormant state has been tried */
 
@@ -54,6 +53,9 @@ void dap_send(struct dap *dap, const uint8_t *request, size_t size, size_t word_
               dap_step *next);
 #define DAP_SEND(dap, word_count, next, ...)                                                       \
     dap_send(dap, (uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}), word_count, next)
+
+/* The first step of opening; a probe_done for the link. */
+void dap_greet(void *context, const GError *error);
 
 /* Finishes the operation with PROBE_ERROR_LOST. */
 void dap_lose_target(struct dap *dap);

@@ -2,6 +2,7 @@
 #include "probe/arm.h"
 #include "probe/bytes.h"
 #include "probe/live.h"
+#include "probe/openocd/cache.h"
 #include "probe/openocd/plan.h"
 #include "probe/openocd/server.h"
 #include "probe/openocd/tcl.h"
@@ -25,6 +26,7 @@ struct openocd {
 
     struct openocd_server *server; /* NULL if it is not ours, or has been stopped */
     struct tcl *tcl;
+    struct openocd_cache cache;
     bool has_readable;
     uint64_t readable; /* an address that a working link can read */
 
@@ -142,7 +144,9 @@ static void transfer(struct live_probe *live)
     } else {
         g_string_printf(script, "read_memory 0x%" PRIx64 " 32 %zu", chunk.address, chunk.size / 4);
     }
-    run((struct openocd *)live, script->str, transferred);
+    struct openocd *openocd = (struct openocd *)live;
+    openocd_cache_wrap(&openocd->cache, script);
+    run(openocd, script->str, transferred);
 }
 
 /* SWO. With `-output -`, the bytes come over the Tcl connection, so no other port opens. */
@@ -259,6 +263,12 @@ static void access_port_identified(void *context, const char *result, GError *er
     finish(openocd, error);
 }
 
+static void cache_described(void *context, const char *result, GError *error)
+{
+    struct openocd *openocd = context;
+    finish(openocd, error ? error : openocd_cache_judge(&openocd->cache, result));
+}
+
 static void greeted(void *context, const char *result, GError *error)
 {
     struct openocd *openocd = context;
@@ -270,13 +280,17 @@ static void greeted(void *context, const char *result, GError *error)
         fail_opening(openocd, error);
         return;
     }
-    g_autofree char *target = probe_excerpt(result);
+    const char *version = strchrnul(result, '\n');
+    g_autofree char *first_line = g_strndup(result, (size_t)(version - result));
+    g_autofree char *target = probe_excerpt(first_line);
+    openocd->live.probe.firmware = probe_excerpt(version);
     const struct openocd_plan *plan = &openocd->plan;
     openocd->live.probe.name =
         plan->host ? g_strdup_printf("OpenOCD at %s:%u (%s)", plan->host, plan->port, target)
                    : g_strdup_printf("OpenOCD (%s)", target);
+    g_autofree char *question = openocd_cache_question();
     if (plan->host || plan->users_files)
-        finish(openocd, NULL);
+        run(openocd, question, cache_described);
     else
         run(openocd, "profd.dap apid", access_port_identified);
 }
@@ -291,18 +305,19 @@ static void greet(void *context, const GError *error)
     run(context,
         "if {[llength [target names]] == 0} {error {its configuration creates no target}}; "
         "if {[info commands read_memory] eq {}} {error {it is older than 0.12}}; "
-        "format {%s, %s} [adapter name] [target current]",
+        "format \"%s, %s\\n%s\" [adapter name] [target current] [version]",
         greeted);
 }
 
 static void join_own(void *context, const GError *error)
 {
     struct openocd *openocd = context;
-    if (error)
-        fail_opening(openocd, g_error_copy(error));
-    else
-        openocd->tcl = tcl_connect(openocd->live.request.loop, "127.0.0.1",
-                                   openocd_server_port(openocd->server), greet, openocd);
+    if (!error) {
+        int scripts, replies;
+        openocd_server_take_pipes(openocd->server, &scripts, &replies);
+        openocd->tcl = tcl_adopt(openocd->live.request.loop, scripts, replies);
+    }
+    greet(openocd, error);
 }
 
 static void follow_plan(uv_work_t *planning, int status)

@@ -2,9 +2,10 @@
 
 #include <unistd.h>
 
-/* Port 0 has the kernel choose one, which OpenOCD then logs. */
-#define PORT_COMMANDS "bindto 127.0.0.1; gdb_port disabled; telnet_port disabled; tcl_port 0"
-#define PORT_PREFIX "Listening on port "
+#define PORT_COMMANDS "bindto 127.0.0.1; gdb_port disabled; telnet_port disabled"
+/* Set for good, since after a file's own `init` it could not be set back. */
+#define PIPE_COMMANDS "tcl_port pipe; proc tcl_port args {}"
+#define READY_LINE "accepting 'tcl' connection from pipe"
 
 enum {
     START_LIMIT_MS = 30000,
@@ -25,7 +26,9 @@ struct openocd_server {
     GString *line;
     GPtrArray *complaints;
     bool script_failed;
-    uint16_t port;
+    bool ready;
+    int scripts; /* our ends of its standard input and output; -1 once handed over */
+    int replies;
 
     GError *cause;
     probe_done done; /* NULL while nobody waits */
@@ -60,13 +63,14 @@ static void read_line(struct openocd_server *server, const char *line)
     if (error && error[strlen("Error: ")]) {
         complain(server, error == line ? line + strlen("Error: ") : line);
         /* Tcl's errors start with a file and a line. */
-        server->script_failed |= error != line && !server->port;
+        server->script_failed |= error != line && !server->ready;
     } else if (g_str_has_prefix(line, "setpriv: ")) {
         complain(server, line + strlen("setpriv: "));
     }
-    const char *port = strstr(line, PORT_PREFIX);
-    if (port && !server->port && g_str_has_suffix(line, " for tcl connections"))
-        server->port = (uint16_t)g_ascii_strtoull(port + strlen(PORT_PREFIX), NULL, 10);
+    if (g_str_has_suffix(line, READY_LINE)) {
+        server->ready = true;
+        server->script_failed = false;
+    }
 }
 
 static void read_input(struct openocd_server *server, ssize_t size)
@@ -93,7 +97,7 @@ static void logged(uv_stream_t *log, ssize_t size, const uv_buf_t *buffer)
     (void)buffer;
     struct openocd_server *server = log->data;
     read_input(server, size);
-    if (server->port && server->done && !server->stopping)
+    if (server->ready && server->done && !server->stopping)
         end_start(server, NULL);
 }
 
@@ -132,6 +136,10 @@ static void handle_closed(uv_handle_t *handle)
         return;
     server->done(server->context, server->cause);
     g_clear_error(&server->cause);
+    if (server->scripts >= 0) {
+        close(server->scripts);
+        close(server->replies);
+    }
     g_string_free(server->line, true);
     g_ptr_array_unref(server->complaints);
     g_free(server);
@@ -164,20 +172,52 @@ static void expire(uv_timer_t *limit)
     if (server->stopping)
         uv_process_kill(&server->process, SIGKILL);
     else
-        end_start(server, probe_error_new(PROBE_ERROR_LOST, "OpenOCD opened no Tcl port"));
+        end_start(server, probe_error_new(PROBE_ERROR_LOST, "OpenOCD takes no commands"));
 }
 
 static char **command_line(const char *const *commands)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "setpriv", "--pdeathsig", "KILL", "openocd", "-c", PORT_COMMANDS,
-                            NULL);
+    g_strv_builder_add_many(words, "setpriv", "--pdeathsig", "KILL", "openocd", "-c",
+                            PORT_COMMANDS "; " PIPE_COMMANDS, NULL);
     for (; *commands; commands++)
         g_strv_builder_add_many(words, "-c", *commands, NULL);
     /* Again, over the user's files, unless they have called `init`. */
     g_strv_builder_add_many(words, "-c",
                             "catch {" PORT_COMMANDS "}; log_output default; debug_level 2", NULL);
     return g_strv_builder_end(words);
+}
+
+/* Gives 0 or a libuv error. OpenOCD logs READY_LINE when it first has input, so it gets a blank. */
+static int spawn(struct openocd_server *server, uv_loop_t *loop, const char *const *commands)
+{
+    int input[2] = {-1, -1}, output[2] = {-1, -1};
+    int code = uv_pipe(input, 0, 0);
+    if (code == 0)
+        code = uv_pipe(output, 0, 0);
+    if (code == 0 && write(input[1], " ", 1) < 0)
+        code = uv_translate_sys_error(errno);
+    server->scripts = input[1];
+    server->replies = output[0];
+
+    g_auto(GStrv) words = command_line(commands);
+    uv_stdio_container_t streams[] = {
+        {.flags = UV_INHERIT_FD, .data.fd = input[0]},
+        {.flags = UV_INHERIT_FD, .data.fd = output[1]},
+        {.flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&server->log},
+    };
+    /* Detached, or a Ctrl-C would end OpenOCD before profd's last snapshot. */
+    uv_process_options_t options = {.file = words[0],
+                                    .args = words,
+                                    .flags = UV_PROCESS_DETACHED,
+                                    .stdio = streams,
+                                    .stdio_count = G_N_ELEMENTS(streams),
+                                    .exit_cb = exited};
+    /* Even after a failure above, which it repeats, since only this sets up the handle. */
+    int spawned = uv_spawn(loop, &server->process, &options);
+    close(input[0]);
+    close(output[1]);
+    return spawned < 0 && code < 0 ? code : spawned;
 }
 
 struct openocd_server *openocd_server_start(uv_loop_t *loop, const char *const *commands,
@@ -189,21 +229,7 @@ struct openocd_server *openocd_server_start(uv_loop_t *loop, const char *const *
     uv_pipe_init(loop, &server->log, false);
     uv_timer_init(loop, &server->limit);
     server->process.data = server->log.data = server->limit.data = server;
-
-    g_auto(GStrv) words = command_line(commands);
-    uv_stdio_container_t streams[] = {
-        {.flags = UV_IGNORE},
-        {.flags = UV_IGNORE},
-        {.flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&server->log},
-    };
-    /* Detached, or a Ctrl-C would end OpenOCD before profd's last snapshot. */
-    uv_process_options_t options = {.file = words[0],
-                                    .args = words,
-                                    .flags = UV_PROCESS_DETACHED,
-                                    .stdio = streams,
-                                    .stdio_count = G_N_ELEMENTS(streams),
-                                    .exit_cb = exited};
-    int code = uv_spawn(loop, &server->process, &options);
+    int code = spawn(server, loop, commands);
     if (code < 0) {
         probe_defer(loop, 0, done, context,
                     probe_error_new(PROBE_ERROR_UNSUPPORTED,
@@ -220,9 +246,11 @@ struct openocd_server *openocd_server_start(uv_loop_t *loop, const char *const *
     return server;
 }
 
-uint16_t openocd_server_port(const struct openocd_server *server)
+void openocd_server_take_pipes(struct openocd_server *server, int *scripts, int *replies)
 {
-    return server->port;
+    *scripts = server->scripts;
+    *replies = server->replies;
+    server->scripts = server->replies = -1;
 }
 
 void openocd_server_stop(struct openocd_server *server, GError *cause, probe_done done,

@@ -7,12 +7,13 @@
 struct openocd_server;
 
 /*
- * Runs OpenOCD on `commands`, with a Tcl port on loopback and no other. Calls back once that port
- * is open. Stop the server whether or not that succeeds.
+ * Runs OpenOCD on `commands`, with no port: it takes Tcl on its standard input, which no other user
+ * can reach. Calls back once it does. Stop the server whether or not that succeeds.
  */
 struct openocd_server *openocd_server_start(uv_loop_t *loop, const char *const *commands,
                                             probe_done done, void *context);
-uint16_t openocd_server_port(const struct openocd_server *server);
+/* Hands over the descriptors for its standard input and output. */
+void openocd_server_take_pipes(struct openocd_server *server, int *scripts, int *replies);
 
 /* Adds OpenOCD's error lines since the last call to `error`, which may be NULL. */
 void openocd_server_explain(struct openocd_server *server, GError *error);

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <gio/gio.h>
+#include <netinet/tcp.h>
 
 #define END_OF_MESSAGE '\x1a'
 #define TRACE_PREFIX "type target_trace data "
@@ -16,12 +17,13 @@ enum {
 
 struct tcl {
     uv_loop_t *loop;
-    char *host;
+    char *host; /* NULL over pipes */
     uint16_t port;
     uv_work_t connecting;
-    int descriptor;
+    int descriptors[2];
 
-    uv_tcp_t socket;
+    uv_pipe_t scripts;
+    uv_pipe_t replies;
     uv_timer_t limit;
     unsigned open_handles;
     char input[1 << 16];
@@ -58,9 +60,10 @@ static void reply(struct tcl *tcl, const char *result, GError *error)
 static void lose(struct tcl *tcl, const char *cause)
 {
     if (!tcl->lost)
-        tcl->lost =
-            probe_error_new(PROBE_ERROR_LOST, "OpenOCD at %s:%u %s", tcl->host, tcl->port, cause);
-    uv_read_stop((uv_stream_t *)&tcl->socket);
+        tcl->lost = tcl->host ? probe_error_new(PROBE_ERROR_LOST, "OpenOCD at %s:%u %s", tcl->host,
+                                                tcl->port, cause)
+                              : probe_error_new(PROBE_ERROR_LOST, "OpenOCD %s", cause);
+    uv_read_stop((uv_stream_t *)&tcl->replies);
     if (tcl->replied)
         reply(tcl, NULL, g_error_copy(tcl->lost));
 }
@@ -87,8 +90,17 @@ bool tcl_take_trace(struct tcl *tcl, GByteArray *bytes)
     return overflowed;
 }
 
+static bool starts_message(const char *text)
+{
+    return g_str_has_prefix(text, TRACE_PREFIX) || g_str_has_prefix(text, "profd 0 ") ||
+           g_str_has_prefix(text, "profd 1 ");
+}
+
 static void handle_message(struct tcl *tcl, const char *message)
 {
+    /* What the user's files print with `puts` comes down the same pipe, between messages. */
+    while (!tcl->host && *message && !starts_message(message))
+        message++;
     if (g_str_has_prefix(message, TRACE_PREFIX)) {
         keep_trace(tcl, message + strlen(TRACE_PREFIX));
     } else if (tcl->replied && g_str_has_prefix(message, "profd 0 ")) {
@@ -159,7 +171,7 @@ void tcl_run(struct tcl *tcl, const char *script, unsigned limit_ms, tcl_replied
     uv_write_t *request = g_new(uv_write_t, 1);
     request->data = text;
     uv_buf_t buffer = uv_buf_init(text, (unsigned)strlen(text));
-    if (uv_write(request, (uv_stream_t *)&tcl->socket, &buffer, 1, written) < 0)
+    if (uv_write(request, (uv_stream_t *)&tcl->scripts, &buffer, 1, written) < 0)
         written(request, 0);
 }
 
@@ -174,11 +186,12 @@ static void connect_socket(uv_work_t *connecting)
     g_autoptr(GError) cause = NULL;
     g_autoptr(GSocketConnection) connection =
         g_socket_client_connect(client, address, NULL, &cause);
-    tcl->descriptor =
-        connection
-            ? fcntl(g_socket_get_fd(g_socket_connection_get_socket(connection)), F_DUPFD_CLOEXEC, 0)
-            : -1;
-    if (tcl->descriptor < 0)
+    GSocket *socket = connection ? g_socket_connection_get_socket(connection) : NULL;
+    if (socket)
+        g_socket_set_option(socket, IPPROTO_TCP, TCP_NODELAY, true, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(tcl->descriptors); i++)
+        tcl->descriptors[i] = socket ? fcntl(g_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0) : -1;
+    if (tcl->descriptors[0] < 0 || tcl->descriptors[1] < 0)
         tcl->lost =
             probe_error_new(PROBE_ERROR_LOST,
                             "no OpenOCD at %s:%u (%s); start it, or let profd start its "
@@ -186,34 +199,52 @@ static void connect_socket(uv_work_t *connecting)
                             tcl->host, tcl->port, cause ? cause->message : g_strerror(errno));
 }
 
+static void open_streams(struct tcl *tcl, int scripts, int replies)
+{
+    if (scripts >= 0)
+        uv_pipe_open(&tcl->scripts, scripts);
+    if (replies >= 0 && uv_pipe_open(&tcl->replies, replies) == 0)
+        uv_read_start((uv_stream_t *)&tcl->replies, offer_buffer, received);
+}
+
 static void connected(uv_work_t *connecting, int status)
 {
     (void)status;
     struct tcl *tcl = connecting->data;
-    if (!tcl->lost) {
-        uv_tcp_open(&tcl->socket, tcl->descriptor);
-        uv_tcp_nodelay(&tcl->socket, true);
-        uv_read_start((uv_stream_t *)&tcl->socket, offer_buffer, received);
-    }
+    open_streams(tcl, tcl->descriptors[0], tcl->descriptors[1]);
     tcl->done(tcl->context, tcl->lost);
+}
+
+static struct tcl *tcl_new(uv_loop_t *loop)
+{
+    struct tcl *tcl = g_new0(struct tcl, 1);
+    tcl->loop = loop;
+    tcl->message = g_string_new(NULL);
+    tcl->trace = g_byte_array_new();
+    uv_pipe_init(loop, &tcl->scripts, false);
+    uv_pipe_init(loop, &tcl->replies, false);
+    uv_timer_init(loop, &tcl->limit);
+    tcl->open_handles = 3;
+    tcl->scripts.data = tcl->replies.data = tcl->limit.data = tcl->connecting.data = tcl;
+    return tcl;
 }
 
 struct tcl *tcl_connect(uv_loop_t *loop, const char *host, uint16_t port, probe_done done,
                         void *context)
 {
-    struct tcl *tcl = g_new0(struct tcl, 1);
-    tcl->loop = loop;
+    struct tcl *tcl = tcl_new(loop);
     tcl->host = g_strdup(host);
     tcl->port = port;
-    tcl->message = g_string_new(NULL);
-    tcl->trace = g_byte_array_new();
     tcl->done = done;
     tcl->context = context;
-    uv_tcp_init(loop, &tcl->socket);
-    uv_timer_init(loop, &tcl->limit);
-    tcl->open_handles = 2;
-    tcl->socket.data = tcl->limit.data = tcl->connecting.data = tcl;
     uv_queue_work(loop, &tcl->connecting, connect_socket, connected);
+    return tcl;
+}
+
+struct tcl *tcl_adopt(uv_loop_t *loop, int scripts, int replies)
+{
+    struct tcl *tcl = tcl_new(loop);
+    open_streams(tcl, scripts, replies);
     return tcl;
 }
 
@@ -234,6 +265,7 @@ void tcl_close(struct tcl *tcl, probe_done done, void *context)
 {
     tcl->done = done;
     tcl->context = context;
-    uv_close((uv_handle_t *)&tcl->socket, handle_closed);
+    uv_close((uv_handle_t *)&tcl->scripts, handle_closed);
+    uv_close((uv_handle_t *)&tcl->replies, handle_closed);
     uv_close((uv_handle_t *)&tcl->limit, handle_closed);
 }

@@ -1,4 +1,4 @@
-/* A connection to OpenOCD's Tcl port. */
+/* A connection to OpenOCD's Tcl server. */
 #ifndef PROBE_OPENOCD_TCL_H
 #define PROBE_OPENOCD_TCL_H
 
@@ -13,6 +13,8 @@ typedef void tcl_replied(void *context, const char *result, GError *error);
 /* Close the connection whether or not it succeeds. */
 struct tcl *tcl_connect(uv_loop_t *loop, const char *host, uint16_t port, probe_done done,
                         void *context);
+/* Takes the descriptors for the standard input and output of an OpenOCD with `tcl_port pipe`. */
+struct tcl *tcl_adopt(uv_loop_t *loop, int scripts, int replies);
 /* One script at a time. Never calls back from within. */
 void tcl_run(struct tcl *tcl, const char *script, unsigned limit_ms, tcl_replied *replied,
              void *context);

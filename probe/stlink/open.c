@@ -15,9 +15,9 @@ static bool recognise(struct usb_probe *probe)
         uint16_t product;
         const char *model;
     } models[] = {
-        {0x3744, "V1"},   {0x3748, "V2"}, {0x374A, "V2-1"}, {0x374B, "V2-1"},
-        {0x3752, "V2-1"}, {0x374D, "V3"}, {0x374E, "V3"},   {0x374F, "V3"},
-        {0x3753, "V3"},   {0x3754, "V3"}, {0x3755, "V3"},   {0x3757, "V3"},
+        {0x3744, "V1"}, {0x3748, "V2"}, {0x374A, "V2-1"}, {0x374B, "V2-1"}, {0x3752, "V2-1"},
+        {0x374D, "V3"}, {0x374E, "V3"}, {0x374F, "V3"},   {0x3753, "V3"},   {0x3754, "V3"},
+        {0x3755, "V3"}, {0x3757, "V3"}, {0x3742, "V2-1"},
     };
     for (size_t i = 0; probe->descriptor.idVendor == ST_VENDOR && i < G_N_ELEMENTS(models); i++) {
         if (models[i].product != probe->descriptor.idProduct)
@@ -47,24 +47,23 @@ static void refuse_firmware(struct stlink *stlink, const char *job)
 /* A core that could not be identified may have a data cache too. */
 static void choose_attributes(struct stlink *stlink)
 {
-    static const unsigned cacheless[] = {0xC20, 0xC21, 0xC23, 0xC24, 0xC60, 0xD20, 0xD21};
-    enum {
-        CORTEX_M7 = 0xC27
-    };
     bool identified = stlink_outcome_of(stlink->memory_status) == STLINK_OK;
-    unsigned part = identified ? load_le32(stlink->cpuid) >> 4 & 0xFFF : 0;
-    bool cached = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(cacheless); i++)
-        cached &= part != cacheless[i];
+    const struct arm_core *core = identified ? arm_core_of(load_le32(stlink->cpuid)) : NULL;
     bool capable = stlink_has(stlink->version, STLINK_ATTRIBUTES);
-    if (cached && capable)
+    if (capable && (!core || core->data_cache))
         stlink->csw = CSW_AHB_DEBUGGER | CSW_AHB_CACHEABLE;
-    /* It would be out of date in any later message. */
-    stlink->volts = -1;
-    if (part == CORTEX_M7 && !capable)
-        refuse_firmware(stlink, "see into the data cache of a Cortex-M7");
-    else
+    if (!stlink_has(stlink->version, STLINK_CROSS_BOUNDARIES))
+        stlink->live.boundary = core ? core->increment_range : AP_INCREMENT_RANGE;
+    stlink->attached = true;
+    if (!capable && core && core->data_cache) {
+        g_autofree char *job = g_strconcat("see into the data cache of a ", core->name, NULL);
+        refuse_firmware(stlink, job);
+    } else if (!capable && (!identified || !load_le32(stlink->cpuid))) {
+        live_finish(&stlink->live, probe_error_new(PROBE_ERROR_UNAVAILABLE,
+                                                   "cannot identify the core: " TARGET_REFUSED));
+    } else {
         live_finish(&stlink->live, NULL);
+    }
 }
 
 static void identify_core(struct stlink *stlink)
@@ -91,7 +90,8 @@ static void enter_swd(struct stlink *stlink)
 
 static void set_clock_v3(struct stlink *stlink)
 {
-    stlink_send(stlink, stlink_set_clock_v3(stlink->reply, &stlink->clock_khz), enter_swd);
+    stlink_send(stlink, stlink_set_clock_v3(stlink->reply, &stlink->live.probe.clock_khz),
+                enter_swd);
 }
 
 static void set_clock(struct stlink *stlink)
@@ -99,7 +99,7 @@ static void set_clock(struct stlink *stlink)
     if (stlink->version.hardware >= 3)
         stlink_send(stlink, stlink_get_clocks_v3(), set_clock_v3);
     else if (stlink_has(stlink->version, STLINK_CLOCK))
-        stlink_send(stlink, stlink_set_clock_v2(&stlink->clock_khz), enter_swd);
+        stlink_send(stlink, stlink_set_clock_v2(&stlink->live.probe.clock_khz), enter_swd);
     else
         enter_swd(stlink);
 }
@@ -107,7 +107,8 @@ static void set_clock(struct stlink *stlink)
 /* Only for messages: many probes have no wire to the target's supply, and work. */
 static void note_voltage(struct stlink *stlink)
 {
-    stlink->volts = stlink_decode_volts(stlink->reply);
+    stlink->live.probe.has_volts = true;
+    stlink->live.probe.volts = stlink_decode_volts(stlink->reply);
     set_clock(stlink);
 }
 
@@ -138,10 +139,12 @@ static void check_firmware(struct stlink *stlink)
 {
     const struct usb_probe *probe = usb_link_probe(stlink->link);
     const struct probe_options *options = stlink->live.request.options;
-    stlink->live.probe.name =
-        g_strdup_printf("%s (V%uJ%u) %s", probe->model, stlink->version.hardware,
-                        stlink->version.firmware, *probe->serial ? probe->serial : probe->path);
-    stlink->clock_khz = options->clock_khz ? options->clock_khz : probe->default_clock_khz;
+    struct probe *opened = &stlink->live.probe;
+    opened->firmware =
+        g_strdup_printf("V%uJ%u", stlink->version.hardware, stlink->version.firmware);
+    opened->name = g_strdup_printf("%s (%s) %s", probe->model, opened->firmware,
+                                   *probe->serial ? probe->serial : probe->path);
+    opened->clock_khz = options->clock_khz ? options->clock_khz : probe->default_clock_khz;
     if (!stlink_has(stlink->version, STLINK_SWD))
         refuse_firmware(stlink, "speak SWD");
     else if (options->access_port && !stlink_has(stlink->version, STLINK_ATTRIBUTES))
@@ -167,7 +170,7 @@ static void note_version(struct stlink *stlink)
         check_firmware(stlink);
 }
 
-static void ask_version(void *context, const GError *error)
+void stlink_greet(void *context, const GError *error)
 {
     struct stlink *stlink = context;
     if (error)
@@ -182,7 +185,6 @@ void stlink_open(const struct probe_request *request)
     live_init(&stlink->live, &stlink_operations, request);
     stlink->live.transfer = stlink_transfer;
     stlink->live.max_chunk = STLINK_MAX_MEMORY;
-    stlink->volts = -1;
     stlink->link =
-        usb_link_open(request->loop, &stlink_family, request->argument, ask_version, stlink);
+        usb_link_open(request->loop, &stlink_family, request->argument, stlink_greet, stlink);
 }

@@ -55,7 +55,7 @@ bool stlink_has(struct stlink_version version, enum stlink_feature feature)
         [STLINK_SWD] = {1, 1},          [STLINK_VOLTAGE_AND_TRACE] = {13, 1},
         [STLINK_LONG_STATUS] = {15, 1}, [STLINK_CLOCK] = {22, 1},
         [STLINK_DEBUG_PORT] = {24, 1},  [STLINK_OPEN_ACCESS_PORT] = {28, 1},
-        [STLINK_ATTRIBUTES] = {32, 2},
+        [STLINK_ATTRIBUTES] = {32, 2},  [STLINK_CROSS_BOUNDARIES] = {32, 2},
     };
     if (version.hardware == 2)
         return version.firmware >= first_firmware[feature].v2;

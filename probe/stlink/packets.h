@@ -10,8 +10,8 @@
 #include <stdint.h>
 
 enum {
-    STLINK_MAX_REPLY = 52,    /* of any command but memory and trace reads */
-    STLINK_MAX_MEMORY = 6144, /* over SWD the probe handles address boundaries itself */
+    STLINK_MAX_REPLY = 52, /* of any command but memory and trace reads */
+    STLINK_MAX_MEMORY = 6144,
     STLINK_TRACE_BUFFER = 4096,
     STLINK_BAD_ACCESS_PORT = 0x1D, /* a status */
 };
@@ -35,6 +35,7 @@ enum stlink_feature {
     STLINK_DEBUG_PORT,
     STLINK_OPEN_ACCESS_PORT,
     STLINK_ATTRIBUTES,
+    STLINK_CROSS_BOUNDARIES, /* where OpenOCD, too, leaves them to the probe */
 };
 bool stlink_has(struct stlink_version version, enum stlink_feature feature);
 

@@ -14,8 +14,11 @@ static void lose_target(struct stlink *stlink, uint8_t status)
         live_finish(&stlink->live, live_no_memory(&stlink->live));
         return;
     }
-    g_autofree char *supply =
-        stlink->volts < 0 ? g_strdup("") : g_strdup_printf(", target supply %.2f V", stlink->volts);
+    /* The voltage is out of date once the probe has attached. */
+    const struct probe *probe = &stlink->live.probe;
+    g_autofree char *supply = probe->has_volts && !stlink->attached
+                                  ? g_strdup_printf(", target supply %.2f V", probe->volts)
+                                  : g_strdup("");
     live_finish(&stlink->live,
                 probe_error_new(PROBE_ERROR_LOST,
                                 "the target does not answer the ST-Link (status 0x%02x%s); %s",
@@ -27,12 +30,13 @@ static void transmit(void *context, const GError *unused);
 static void answered(void *context, size_t received, GError *error)
 {
     struct stlink *stlink = context;
-    /* Some V2 dongles stay mute after another program has used them, until a USB reset. */
-    if (error && !stlink->version.hardware)
-        usb_link_plan_reset(stlink->link);
     if (!error && stlink->data.size && received != stlink->data.size)
         error = probe_error_new(PROBE_ERROR_LOST, "the ST-Link sent %zu bytes instead of %zu",
                                 received, stlink->data.size);
+    if (error && !stlink->version.hardware && usb_link_reopen(stlink->link, stlink_greet, stlink)) {
+        g_error_free(error);
+        return;
+    }
     if (error) {
         stlink->debugging = false;
         live_finish(&stlink->live, error);
@@ -54,8 +58,8 @@ static void transmit(void *context, const GError *unused)
                                sizeof stlink->command.bytes};
     /* A write's status comes only once its words have reached the target. */
     usb_link_exchange(stlink->link, command, stlink->data,
-                      live_time_limit(stlink->live.chunk.size, stlink->clock_khz), answered,
-                      stlink);
+                      live_time_limit(stlink->live.chunk.size, stlink->live.probe.clock_khz),
+                      answered, stlink);
 }
 
 static void send_with(struct stlink *stlink, struct stlink_command command, struct usb_part data,

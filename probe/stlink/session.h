@@ -15,9 +15,8 @@ struct stlink {
     struct live_probe live;
     struct usb_link *link;
     struct stlink_version version;
-    unsigned clock_khz;
     uint32_t csw;
-    double volts; /* negative if unknown */
+    bool attached;
     bool debugging;
     bool port_open;
     bool tracing;
@@ -50,6 +49,9 @@ extern const struct probe_operations stlink_operations;
  */
 void stlink_send(struct stlink *stlink, struct stlink_command command, stlink_step *next);
 void stlink_move_chunk(struct stlink *stlink, stlink_step *next);
+
+/* The first step of opening; a probe_done for the link. */
+void stlink_greet(void *context, const GError *error);
 
 /* For struct live_probe. */
 void stlink_transfer(struct live_probe *live);

@@ -5,7 +5,14 @@
 enum {
     DRAIN_SIZE = 8192,
     DRAIN_WAIT_MS = 10,
+    PATIENT_DRAIN_WAIT_MS = 250,
     MAX_STALE_REPLIES = 256
+};
+
+enum attempt {
+    ATTEMPT_FIRST,
+    ATTEMPT_PATIENT,
+    ATTEMPT_AFTER_RESET, /* the last, as it also interrupts the probe's serial port */
 };
 
 struct usb_link {
@@ -20,7 +27,9 @@ struct usb_link {
     size_t watch_count;
     size_t open_watches;
     uint8_t stalled_endpoint;
-    bool reset_planned;
+    bool timed_out;
+    enum attempt attempt;
+    bool reopening;
 
     /* Opening and closing block, so they run in the thread pool. */
     uv_work_t work;
@@ -34,10 +43,10 @@ static void drain(struct usb_link *link)
 {
     uint8_t stale[DRAIN_SIZE];
     uint8_t endpoint = link->probe->endpoints.in;
+    unsigned wait_ms = link->attempt == ATTEMPT_FIRST ? DRAIN_WAIT_MS : PATIENT_DRAIN_WAIT_MS;
     int code = 0;
     for (int i = 0, size; code == 0 && i < MAX_STALE_REPLIES; i++) {
-        code =
-            libusb_bulk_transfer(link->handle, endpoint, stale, sizeof stale, &size, DRAIN_WAIT_MS);
+        code = libusb_bulk_transfer(link->handle, endpoint, stale, sizeof stale, &size, wait_ms);
         if (code == LIBUSB_ERROR_PIPE)
             code = libusb_clear_halt(link->handle, endpoint);
     }
@@ -172,6 +181,7 @@ const char *usb_link_failure(struct usb_link *link, const struct libusb_transfer
                    ? NULL
                    : "took only part of a command";
     case LIBUSB_TRANSFER_TIMED_OUT:
+        link->timed_out = true;
         return "does not answer; if that lasts, plug it in again";
     case LIBUSB_TRANSFER_STALL:
         link->stalled_endpoint = transfer->endpoint;
@@ -240,11 +250,6 @@ void usb_link_exchange(struct usb_link *link, struct usb_part first, struct usb_
         probe_defer(link->loop, 0, end_exchange, exchange, NULL);
 }
 
-void usb_link_plan_reset(struct usb_link *link)
-{
-    link->reset_planned = true;
-}
-
 static void release(uv_work_t *work)
 {
     struct usb_link *link = work->data;
@@ -252,8 +257,10 @@ static void release(uv_work_t *work)
         libusb_set_pollfd_notifiers(link->survey->context, NULL, NULL, NULL);
         if (link->stalled_endpoint)
             libusb_clear_halt(link->handle, link->stalled_endpoint);
-        else if (link->reset_planned)
-            libusb_reset_device(link->handle);
+        /* A device that the reset has made enumerate again needs a moment to come back. */
+        if (link->reopening && link->attempt == ATTEMPT_AFTER_RESET &&
+            libusb_reset_device(link->handle) != 0)
+            g_usleep(G_USEC_PER_SEC);
         usb_probe_release(link->probe, link->handle);
     }
     g_clear_pointer(&link->survey, usb_survey_free);
@@ -262,10 +269,19 @@ static void release(uv_work_t *work)
 static void released(uv_work_t *work, int status)
 {
     (void)status;
-    g_autofree struct usb_link *link = work->data;
-    g_free(link->watches);
-    g_free(link->selector);
+    struct usb_link *link = work->data;
+    g_clear_pointer(&link->watches, g_free);
+    if (link->reopening) {
+        link->probe = NULL;
+        link->handle = NULL;
+        link->watch_count = link->stalled_endpoint = 0;
+        link->reopening = false;
+        uv_queue_work(link->loop, &link->work, claim, claimed);
+        return;
+    }
     link->done(link->context, NULL);
+    g_free(link->selector);
+    g_free(link);
 }
 
 static void watch_closed(uv_handle_t *watch)
@@ -284,4 +300,15 @@ void usb_link_close(struct usb_link *link, probe_done done, void *context)
         uv_close((uv_handle_t *)&link->watches[i], watch_closed);
     if (!link->watch_count)
         uv_queue_work(link->loop, &link->work, release, released);
+}
+
+bool usb_link_reopen(struct usb_link *link, probe_done done, void *context)
+{
+    if (link->attempt == ATTEMPT_AFTER_RESET)
+        return false;
+    bool needs_reset = link->timed_out || link->attempt == ATTEMPT_PATIENT;
+    link->attempt = needs_reset ? ATTEMPT_AFTER_RESET : ATTEMPT_PATIENT;
+    link->reopening = true;
+    usb_link_close(link, done, context);
+    return true;
 }

@@ -37,8 +37,12 @@ const char *usb_link_failure(struct usb_link *link, const struct libusb_transfer
 GError *usb_link_lost(const struct usb_link *link, const char *cause);
 uv_loop_t *usb_link_loop(const struct usb_link *link);
 
-/* Has usb_link_close() reset the USB device, which cures one that has stopped answering. */
-void usb_link_plan_reset(struct usb_link *link);
+/*
+ * For when the first exchange has failed: a program that died may have left the device at work on
+ * a reply, or out of step. Opens the link anew, as usb_link_open() does: once waiting longer for
+ * stale replies, and once after a USB reset. False when both are used up.
+ */
+bool usb_link_reopen(struct usb_link *link, probe_done done, void *context);
 /* No exchange may be under way. Frees the link. */
 void usb_link_close(struct usb_link *link, probe_done done, void *context);
 

@@ -340,7 +340,7 @@ static const struct command {
     {"noise N", plugs_set_noise},
     {"unplug", plugs_unplug},
     {"replug", plugs_replug},
-    {"fail ap|wait|zeros|junk|short|stall|timeout N N", arm_fault},
+    {"fail ap|wait|zeros|junk|short|stall|timeout|late|mute|hang|wrap N N", arm_fault},
     {"after-commands N COMMAND", after_commands},
     {"after-bytes N COMMAND", after_bytes},
     {"counters", tell_counters},

@@ -245,10 +245,10 @@ static GByteArray *outgoing(void *context, uint8_t endpoint)
 }
 
 /* Replies outlast the program that asked for them. */
-static void reset(void *context, bool power)
+static void reset(void *context, enum usb_reset kind)
 {
     struct cmsis_dap *probe = context;
-    if (!power)
+    if (kind == USB_NEW_HOST)
         return;
     g_queue_clear_full(&probe->queued, (GDestroyNotify)g_byte_array_unref);
     g_byte_array_set_size(probe->sending, 0);
@@ -258,7 +258,7 @@ static void reset(void *context, bool power)
 static void free_probe(void *context)
 {
     struct cmsis_dap *probe = context;
-    reset(probe, true);
+    reset(probe, USB_PLUGGED_IN);
     g_byte_array_unref(probe->sending);
     g_free(probe->serial);
     g_free(probe);
@@ -287,6 +287,7 @@ bool cmsis_dap_new(const char *name, const char *serial, struct link *link,
         .product = 0x0001,
         .release = 0x0100,
         .high_speed = model->high_speed,
+        .ends_with_empty = model->strict,
         .endpoints = {0x01, 0x81},
         .manufacturer = "profd",
         .name = "Virtual CMSIS-DAP",

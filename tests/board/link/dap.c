@@ -16,6 +16,7 @@ enum ap_register {
     AP_IDR = 0xfc,
 };
 
+#define ABORT_TRANSFER 1U
 #define ABORT_CLEAR_STICKY_ERROR (1U << 2)
 #define CONTROL_STICKY_ERROR (1U << 5)
 #define CONTROL_POWER_REQUESTS 0x50000000U /* each is acknowledged in the bit above */
@@ -55,6 +56,8 @@ static enum dap_result ap_state(const struct dap *dap)
 {
     if (!dap_answers(dap))
         return DAP_NO_ANSWER;
+    if (dap->hanging)
+        return DAP_WAIT;
     return dap->control & CONTROL_STICKY_ERROR ? DAP_FAULT : DAP_OK;
 }
 
@@ -65,7 +68,8 @@ enum dap_result dap_begin_transfer(struct dap *dap, bool reading)
         return ap_state(dap);
     if (link_take_fault(dap->link, FAULT_AP))
         return fault(dap);
-    if (link_take_fault(dap->link, FAULT_WAIT))
+    dap->hanging = link_take_fault(dap->link, FAULT_HANG);
+    if (dap->hanging || link_take_fault(dap->link, FAULT_WAIT))
         return DAP_WAIT;
     if (reading && link_take_fault(dap->link, FAULT_ZEROS))
         dap->spoiled = FAULT_ZEROS;
@@ -112,6 +116,10 @@ enum dap_result dap_write_dp(struct dap *dap, unsigned address, uint32_t value)
 {
     if (!dap_answers(dap))
         return DAP_NO_ANSWER;
+    if (address == DP_IDCODE_OR_ABORT && value & ABORT_TRANSFER)
+        dap->hanging = false;
+    if (address != DP_IDCODE_OR_ABORT && dap->hanging)
+        return DAP_WAIT;
     if (address == DP_IDCODE_OR_ABORT && value & ABORT_CLEAR_STICKY_ERROR)
         dap_clear_errors(dap);
     else if (address == DP_CONTROL)

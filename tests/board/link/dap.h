@@ -23,6 +23,7 @@ struct dap {
     uint32_t csw;
     uint32_t tar;
     bool short_increment; /* TAR wraps at 1 KiB, not 4 KiB */
+    bool hanging;         /* all but ABORT and reads of the debug port get WAIT */
     enum fault spoiled;   /* FAULT_ZEROS, FAULT_JUNK or, for neither, FAULT_COUNT */
 };
 

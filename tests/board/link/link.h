@@ -18,6 +18,10 @@ enum fault {
     FAULT_SHORT,
     FAULT_STALL,
     FAULT_TIMEOUT,
+    FAULT_LATE,
+    FAULT_MUTE,
+    FAULT_HANG,
+    FAULT_WRAP,
     FAULT_COUNT,
 };
 

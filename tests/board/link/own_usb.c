@@ -30,9 +30,9 @@ static GByteArray *outgoing(void *context, uint8_t endpoint)
     return ((struct own_usb *)context)->outgoing;
 }
 
-static void reset(void *context, bool power)
+static void reset(void *context, enum usb_reset kind)
 {
-    if (power)
+    if (kind == USB_PLUGGED_IN)
         g_byte_array_set_size(outgoing(context, 0), 0);
 }
 

@@ -246,7 +246,10 @@ static void begin_command(struct stlink *stlink, const uint8_t *bytes, size_t si
     memset(stlink->command, 0, sizeof stlink->command);
     if (size == sizeof stlink->command)
         memcpy(stlink->command, bytes, size);
-    g_byte_array_set_size(stlink->reply, 0);
+    if (stlink->reply->len) {
+        g_queue_push_tail(&stlink->unread, stlink->reply);
+        stlink->reply = g_byte_array_new();
+    }
     g_byte_array_set_size(stlink->data, 0);
 
     uint8_t code = stlink->command[0] == DEBUG_COMMAND ? stlink->command[1] : 0;
@@ -282,18 +285,23 @@ static void receive(void *context, uint8_t endpoint, const uint8_t *bytes, size_
 static GByteArray *outgoing(void *context, uint8_t endpoint)
 {
     struct stlink *stlink = context;
+    while (stlink->unread.length && !((GByteArray *)g_queue_peek_head(&stlink->unread))->len)
+        g_byte_array_unref(g_queue_pop_head(&stlink->unread));
     if (endpoint == REPLY_ENDPOINT)
-        return stlink->reply;
+        return stlink->unread.length ? g_queue_peek_head(&stlink->unread) : stlink->reply;
     itm_drain(stlink->link->target);
     return stlink->trace;
 }
 
-static void reset(void *context, bool power)
+static void reset(void *context, enum usb_reset kind)
 {
     struct stlink *stlink = context;
     stlink->awaited = 0;
+    if (kind == USB_NEW_HOST)
+        return;
+    g_queue_clear_full(&stlink->unread, (GDestroyNotify)g_byte_array_unref);
     g_byte_array_set_size(stlink->reply, 0);
-    if (!power)
+    if (kind == USB_BUS_RESET)
         return;
     leave_debug(stlink);
     listen_to_swo(stlink, false);
@@ -305,6 +313,7 @@ static void reset(void *context, bool power)
 static void free_stlink(void *context)
 {
     struct stlink *stlink = context;
+    reset(stlink, USB_BUS_RESET);
     g_byte_array_unref(stlink->data);
     g_byte_array_unref(stlink->reply);
     g_byte_array_unref(stlink->batch_results);

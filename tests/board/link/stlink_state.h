@@ -47,6 +47,7 @@ struct stlink {
     size_t awaited; /* bytes of data that follow the command */
     GByteArray *data;
     GByteArray *reply;
+    GQueue unread; /* earlier replies, which go out first */
     GByteArray *batch_results;
     enum stlink_status last_status; /* of a memory command */
     uint32_t fault_address;

@@ -7,6 +7,7 @@
 #define AP_IDR 0xfcU
 #define CORE_REGISTER_COUNT 21U
 
+#define CPUID 0xe000ed00U
 #define AIRCR 0xe000ed0cU
 #define DHCSR 0xe000edf0U
 
@@ -92,7 +93,18 @@ static enum stlink_status check_limits(struct stlink *stlink, uint32_t address, 
     return aligned ? STATUS_COMMAND_ERROR : STATUS_ALIGNMENT;
 }
 
-/* Returns the bytes moved. The probe sets TAR again where it would wrap, so no boundary applies. */
+/* Only newer firmware is known to set TAR again where the target's access port would wrap. */
+static uint32_t increment_mask(struct stlink *stlink)
+{
+    uint32_t cpuid = 0;
+    target_read(stlink->link->target, CPUID, 4, &cpuid);
+    unsigned part = cpuid >> 4 & 0xfff;
+    if (has_firmware(stlink, 32) && !link_take_fault(stlink->link, FAULT_WRAP))
+        return UINT32_MAX;
+    return part == 0xc23 || part == 0xc24 ? 0xfff : 0x3ff;
+}
+
+/* Returns the bytes moved. */
 static size_t transfer(struct stlink *stlink, uint8_t *bytes, bool reading)
 {
     uint32_t address = argument(stlink, 2, 4);
@@ -103,6 +115,7 @@ static size_t transfer(struct stlink *stlink, uint8_t *bytes, bool reading)
     enum stlink_status status = check_limits(stlink, address, size);
     if (status == STATUS_OK)
         status = begin_memory(stlink, has_firmware(stlink, 28) ? stlink->command[8] : 0, reading);
+    uint32_t mask = increment_mask(stlink);
     size_t done = 0;
     while (status == STATUS_OK && done < size) {
         uint32_t value = bytes_get(bytes + done, width);
@@ -112,7 +125,7 @@ static size_t transfer(struct stlink *stlink, uint8_t *bytes, bool reading)
             break;
         bytes_put(bytes + done, value, width);
         done += width;
-        address += in_place ? 0 : width;
+        address = (address & ~mask) | ((address + (in_place ? 0 : width)) & mask);
     }
     stlink->last_status = status;
     stlink->fault_address = status == STATUS_OK ? 0 : address;

@@ -92,7 +92,7 @@ static void plug(struct usb_bus *bus, struct usb_port *port)
 {
     unsigned number = 2 + bus->pluggings++ % (LAST_DEVICE_NUMBER - 1);
     g_autofree char *node = g_strdup_printf("/dev/bus/usb/001/%03u", number);
-    port->device.ops->reset(port->device.context, true);
+    port->device.ops->reset(port->device.context, USB_PLUGGED_IN);
     port->usbfs = usbfs_new(bus->root, node, &port->device, bus->link);
     name_interface(bus, port);
     add_to_sysfs(bus, port, node, number);

@@ -14,11 +14,18 @@ struct usb_identity {
     uint8_t endpoints[4]; /* addresses, up to a 0 */
     uint8_t subclass;
     uint8_t protocol;
-    bool binary_serial; /* each two hex digits of the serial are sent as one character */
+    bool binary_serial;   /* each two hex digits of the serial are sent as one character */
+    bool ends_with_empty; /* an empty packet follows a reply that fills its last one */
     const char *manufacturer;
     const char *name;
     const char *serial;
     const char *interface;
+};
+
+enum usb_reset {
+    USB_NEW_HOST, /* a program has claimed the interface, which a real device cannot even see */
+    USB_BUS_RESET,
+    USB_PLUGGED_IN,
 };
 
 struct usb_device_ops {
@@ -26,8 +33,7 @@ struct usb_device_ops {
     void (*receive)(void *device, uint8_t endpoint, const uint8_t *bytes, size_t size);
     /* The bytes that wait at an IN endpoint. The bus removes those that it delivers. */
     GByteArray *(*outgoing)(void *device, uint8_t endpoint);
-    /* Drops any half-done exchange. `power` is set when the device has just been plugged in. */
-    void (*reset)(void *device, bool power);
+    void (*reset)(void *device, enum usb_reset kind);
     void (*free)(void *device);
 };
 

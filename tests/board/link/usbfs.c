@@ -31,6 +31,9 @@ struct usbfs {
     bool signalled;
     struct ioctl_client *owner; /* of the interface */
     unsigned stalled;           /* IN endpoints */
+    bool late;                  /* replies wait for the next command */
+    bool mute;                  /* or for a USB reset */
+    bool owes_empty_packet;
     GQueue waiting;
     GQueue done;
 };
@@ -68,6 +71,10 @@ static void spoil_reply(struct usbfs *usbfs, uint8_t endpoint, GByteArray *reply
         g_byte_array_set_size(reply, 0);
     } else if (link_take_fault(usbfs->link, FAULT_TIMEOUT)) {
         g_byte_array_set_size(reply, 0);
+    } else if (link_take_fault(usbfs->link, FAULT_LATE)) {
+        usbfs->late = true;
+    } else if (link_take_fault(usbfs->link, FAULT_MUTE)) {
+        usbfs->mute = true;
     } else if (link_take_fault(usbfs->link, FAULT_SHORT)) {
         g_byte_array_set_size(reply, (reply->len + 1) / 2);
     }
@@ -79,8 +86,15 @@ static void try_in(struct usbfs *usbfs, struct transfer *transfer)
     uint8_t endpoint = transfer->urb->endpoint;
     GByteArray *bytes = device->ops->outgoing(device->context, endpoint);
     bool stream = endpoint == device->stream_endpoint;
-    if (bytes->len && !stream)
+    if (usbfs->owes_empty_packet) {
+        usbfs->owes_empty_packet = false;
+        complete(usbfs, transfer, 0, 0);
+        return;
+    }
+    if (bytes->len && !stream && !usbfs->late && !usbfs->mute)
         spoil_reply(usbfs, endpoint, bytes);
+    if (usbfs->late || usbfs->mute)
+        return;
     if (usbfs->stalled & ENDPOINT_BIT(endpoint)) {
         complete(usbfs, transfer, -EPIPE, 0);
     } else if (bytes->len) {
@@ -88,6 +102,9 @@ static void try_in(struct usbfs *usbfs, struct transfer *transfer)
         bool babble = !stream && size < bytes->len && size % usb_packet_size(&device->identity);
         memcpy(transfer->data, bytes->data, size);
         g_byte_array_remove_range(bytes, 0, babble ? bytes->len : size);
+        usbfs->owes_empty_packet = device->identity.ends_with_empty && !bytes->len &&
+                                   (int)size == transfer->urb->buffer_length &&
+                                   size % usb_packet_size(&device->identity) == 0;
         complete(usbfs, transfer, babble ? -EOVERFLOW : 0, size);
     }
 }
@@ -115,8 +132,7 @@ static long claim(struct usbfs *usbfs, struct ioctl_client *client)
     if (usbfs->owner)
         return usbfs->owner == client ? 0 : -EBUSY;
     usbfs->owner = client;
-    usbfs->stalled = 0;
-    usbfs->device->ops->reset(usbfs->device->context, false);
+    usbfs->device->ops->reset(usbfs->device->context, USB_NEW_HOST);
     return 0;
 }
 
@@ -154,6 +170,7 @@ static long submit(struct usbfs *usbfs, struct ioctl_client *client, unsigned lo
         run_control(usbfs, transfer);
     } else if (out) {
         const struct usb_device *device = usbfs->device;
+        usbfs->late = false;
         device->ops->receive(device->context, transfer->urb->endpoint, transfer->data, size);
         /* A trigger may have pulled the plug meanwhile. */
         complete(usbfs, transfer, usbfs->device ? 0 : -ESHUTDOWN, size);
@@ -260,7 +277,8 @@ static long on_ioctl(void *context, struct ioctl_client *client, unsigned long r
         return on_number(usbfs, client, request, argument);
     case USBDEVFS_RESET:
         usbfs->stalled = 0;
-        usbfs->device->ops->reset(usbfs->device->context, false);
+        usbfs->late = usbfs->mute = usbfs->owes_empty_packet = false;
+        usbfs->device->ops->reset(usbfs->device->context, USB_BUS_RESET);
         return 0;
     case USBDEVFS_GETDRIVER:
     case USBDEVFS_IOCTL:

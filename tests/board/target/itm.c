@@ -155,7 +155,9 @@ static void write_register(void *context, struct register_write write)
     } else if (write.address == ITM_TER && allowed) {
         itm->enabled_ports = write.value;
     } else if (write.address == ITM_TCR && allowed) {
-        itm->control = write.value & ~TCR_BUSY;
+        /* Arm leaves open what a change does while the ITM is on. Here the host's is lost. */
+        if (!write.by_host || !(itm->control & write.value & TCR_ENABLE))
+            itm->control = write.value & ~TCR_BUSY;
         itm->stamped_at = target->core.cycles;
     } else if (write.address == TPIU_ACPR) {
         itm->prescaler = write.value & 0x1fff;

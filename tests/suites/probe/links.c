@@ -223,7 +223,7 @@ ParameterizedTest(struct link *link, links, close_cleanly_wherever_opening_fails
     struct client *client = client_start();
     unsigned after = 0;
     for (;; after++) {
-        board_fail(board, BOARD_FAULT_STALL, after, 1);
+        board_fail(board, BOARD_FAULT_STALL, after, 3); /* the first command is tried thrice */
         struct answer answer = client_open(client, link->spec);
         if (!answer.failed)
             break;

@@ -57,31 +57,67 @@ Test(openocd, joins_one_that_runs_and_leaves_it_running)
     board_stop(board);
 }
 
-Test(openocd, runs_the_users_files_with_only_its_tcl_port_on_loopback)
+static void assert_no_port(struct client *client)
+{
+    int openocd = client_child(client);
+    cr_assert_gt(openocd, 0);
+    cr_assert_null(strstr(run_ok(WORDS("ss", "-Hltnp")), text("pid=%d,", openocd)));
+}
+
+Test(openocd, sees_into_the_data_cache_or_refuses)
+{
+    enum {
+        CACHEABLE = 1 << 27
+    };
+    struct board *board = start_board(
+        (struct board_options){.probe = BOARD_STLINK_V3, .arguments = WORDS("--cpuid=0x411fc272")});
+    struct client *client = client_start();
+    assert_error(open_with_file(client, "hla.cfg",
+                                "source [find interface/stlink.cfg]\n"
+                                "source [find target/stm32f4x.cfg]\n"),
+                 PROBE_ERROR_UNSUPPORTED, "data cache of a Cortex-M7");
+    assert_ok(open_with_file(client, "core.cfg",
+                             "source [find interface/stlink-dap.cfg]\n"
+                             "source [find target/stm32f4x.cfg]\n"
+                             "stm32f4x.cpu configure -event examine-end {poll off}\n"));
+    assert_reads(client, board, BOARD_RAM, 2000);
+    cr_assert(board_counters(board).csw & CACHEABLE);
+    client_close(client);
+
+    /* The last command shows what the user's setting has become. */
+    const char *spec;
+    struct process *openocd = start_openocd(
+        MEMORY_CONFIGURATION
+        "chip.dap apsel 1; set pre_shutdown_commands {{chip.dap apsel 0; echo [chip.dap apcsw]}}",
+        &spec);
+    assert_ok(client_open(client, spec));
+    assert_error(client_read(client, NO_MEMORY, 4), PROBE_ERROR_FAULT, "failed to read");
+    assert_reads(client, board, BOARD_RAM, 2000);
+    cr_assert(board_counters(board).csw & CACHEABLE);
+    client_stop(client);
+    process_finish(openocd, SIGTERM);
+    assert_contains(read_file("openocd.log", NULL), "csw 0xa2000000");
+    board_stop(board);
+}
+
+Test(openocd, runs_the_users_files_with_no_port_open)
 {
     struct board *board = start_board((struct board_options){.probe = BOARD_STLINK_V2_1});
     struct client *client = client_start();
     assert_ok(open_with_file(client, "my} [exit] $b \"é\"\n.cfg",
                              "source [find interface/stlink.cfg]\n"
                              "source [find target/stm32f4x.cfg]\n"
-                             "gdb_port 0; telnet_port 0; debug_level 0\n"));
+                             "gdb_port 0; telnet_port 0; tcl_port 0; debug_level 0\n"
+                             "puts {hello there}; flush stdout\n"));
     assert_reads(client, board, BOARD_RAM, 5000);
     assert_ok(client_swo_start(client, 1000000, 1000000));
 
-    g_auto(GStrv) sockets = g_strsplit(run_ok(WORDS("ss", "-Hltnp")), "\n", -1);
-    const char *owner = text("pid=%d,", client_child(client));
-    unsigned ports = 0;
-    for (char **line = sockets; *line; line++) {
-        if (strstr(*line, owner)) {
-            assert_contains(*line, " 127.0.0.1:");
-            ports++;
-        }
-    }
-    cr_assert_eq(ports, 1);
+    assert_no_port(client);
     client_close(client);
 
-    assert_ok(open_with_file(client, "early.cfg", MEMORY_CONFIGURATION "init\n"));
+    assert_ok(open_with_file(client, "early.cfg", MEMORY_CONFIGURATION "tcl_port 0; init\n"));
     assert_reads(client, board, BOARD_RAM, 100);
+    assert_no_port(client);
     client_stop(client);
     cr_assert_eq(board_counters(board).halts + board_counters(board).resets, 0);
     board_stop(board);

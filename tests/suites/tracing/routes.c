@@ -142,6 +142,9 @@ Test(routes, swo_times_are_the_boards_cycles)
 {
     const char *elf = KNOWN_FIRMWARE(.mode = "trace --itm", .compile_flags = SLOWLY);
     struct board *board = board_at_rest(elf, (struct board_options){0});
+    /* As a debugger leaves the ITM after showing the firmware's prints: on, with no timestamps. */
+    board_poke32(board, "0xe0000fb0", 0xc5acce55);
+    board_poke32(board, "0xe0000e80", 1);
     struct process *recorder = start_recorder("stlink", WORDS(SWO));
     board_run_to_rest(board);
     uint64_t cycles[2] = {0};

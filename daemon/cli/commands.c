@@ -19,6 +19,7 @@ const struct command *const commands[] = {
     &export_command,
     &import_command,
     &probes_command,
+    &doctor_command,
     &prune_command,
     NULL,
 };

@@ -8,6 +8,7 @@ extern const struct command top_command;
 extern const struct command calls_command;
 extern const struct command diff_command;
 extern const struct command check_command;
+extern const struct command doctor_command;
 extern const struct command export_command;
 extern const struct command flags_command;
 extern const struct command import_command;

@@ -101,14 +101,38 @@ static bool make_plan(struct plan_options *options, const char *store_path, GErr
            check_elves(options, error);
 }
 
-bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
-                struct plan_options *options, GError **error)
+static GArray *join_entries(const GOptionEntry *first, size_t count, const GOptionEntry *more)
 {
-    const GOptionEntry shared[] = {
+    GArray *entries = g_array_new(true, true, sizeof(GOptionEntry));
+    g_array_append_vals(entries, first, (unsigned)count);
+    for (; more && more->long_name; more++)
+        g_array_append_vals(entries, more, 1);
+    return entries;
+}
+
+bool plan_parse_board(struct invocation *invocation, const GOptionEntry *more,
+                      struct plan_options *options, GError **error)
+{
+    const GOptionEntry board[] = {
         {"probe", 0, 0, G_OPTION_ARG_FILENAME, &options->spec,
          "How to reach the board; `profd probes` lists the choices", "SPEC"},
         {"elf", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->elf_paths,
          "The firmware; may be repeated, or left until the export", "FILE"},
+        {"access-port", 0, 0, G_OPTION_ARG_INT, &options->access_port,
+         "The debug access port of the core (default: 0)", "N"},
+        {"clock", 0, 0, G_OPTION_ARG_INT, &options->clock_khz, "The highest SWD clock", "KHZ"},
+        {"openocd-config", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->openocd_config,
+         "Your own configuration for --probe openocd; may be repeated", "FILE"},
+    };
+    g_autoptr(GArray) entries = join_entries(board, G_N_ELEMENTS(board), more);
+    return command_parse(invocation, (GOptionEntry *)entries->data, error) &&
+           make_plan(options, invocation->store_path, error);
+}
+
+bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
+                struct plan_options *options, GError **error)
+{
+    const GOptionEntry shared[] = {
         {"every", 0, 0, G_OPTION_ARG_STRING, &options->every,
          "The time between snapshots (default: 1s)", "DURATION"},
         {"sample", 0, 0, G_OPTION_ARG_STRING, &options->sample,
@@ -121,11 +145,6 @@ bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
          "Record even if `profd check` finds a fatal fault", NULL},
         {"max-size", 0, 0, G_OPTION_ARG_STRING, &options->max_size,
          "Thin old history to keep the store below this (default: never)", "SIZE"},
-        {"access-port", 0, 0, G_OPTION_ARG_INT, &options->access_port,
-         "The debug access port of the core (default: 0)", "N"},
-        {"clock", 0, 0, G_OPTION_ARG_INT, &options->clock_khz, "The highest SWD clock", "KHZ"},
-        {"openocd-config", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->openocd_config,
-         "Your own configuration for --probe openocd; may be repeated", "FILE"},
         {"trace", 0, 0, G_OPTION_ARG_STRING, &options->trace,
          "For traced firmware: on, off, or a limit on call depth", "SETTING"},
         {"trace-clock", 0, 0, G_OPTION_ARG_STRING, &options->trace_clock,
@@ -133,10 +152,6 @@ bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
         {"swo", 0, 0, G_OPTION_ARG_STRING, &options->swo,
          "Set up the target's SWO at this rate, and record events from it", "BAUD"},
     };
-    g_autoptr(GArray) entries = g_array_new(true, true, sizeof(GOptionEntry));
-    g_array_append_vals(entries, shared, G_N_ELEMENTS(shared));
-    for (; more && more->long_name; more++)
-        g_array_append_vals(entries, more, 1);
-    return command_parse(invocation, (GOptionEntry *)entries->data, error) &&
-           make_plan(options, invocation->store_path, error);
+    g_autoptr(GArray) entries = join_entries(shared, G_N_ELEMENTS(shared), more);
+    return plan_parse_board(invocation, (GOptionEntry *)entries->data, options, error);
 }

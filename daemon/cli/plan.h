@@ -31,5 +31,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlanOptions, plan_options_clear)
 /* As command_parse(), with `more` (may be NULL) beside the shared options. Fills the plan. */
 bool plan_parse(struct invocation *invocation, const GOptionEntry *more,
                 struct plan_options *options, GError **error);
+/* The same with only the options that name the probe and the firmware. */
+bool plan_parse_board(struct invocation *invocation, const GOptionEntry *more,
+                      struct plan_options *options, GError **error);
 
 #endif

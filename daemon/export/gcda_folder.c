@@ -80,8 +80,7 @@ static bool write_objects(const struct export_job *job, const GArray *objects,
             return false;
     }
     if (without_notes)
-        g_printerr("profd: %u of %u objects have no .gcno from this build; gcov needs them, "
-                   "-fprofile-use does not\n",
+        g_printerr("profd: %u of %u objects have no .gcno from this build; gcov needs them\n",
                    without_notes, objects->len);
     return true;
 }

@@ -169,6 +169,17 @@ static void mark_once(struct graph *graph, uint32_t *queued, uint32_t function, 
     *mark = true;
 }
 
+/* Spreads `may_wait` from the queued functions to their callers. */
+static void spread_waiting(struct graph *graph, uint32_t queued)
+{
+    for (uint32_t i = 0; i < queued; i++)
+        for (uint32_t at = graph->nodes[graph->queue[i]].first[TO_CALLERS]; at != NONE;
+             at = site_at(graph, at)->next[TO_CALLERS]) {
+            uint32_t caller = site_at(graph, at)->ends[TO_CALLERS];
+            mark_once(graph, &queued, caller, &graph->nodes[caller].may_wait);
+        }
+}
+
 static void find_waiters(struct graph *graph)
 {
     uint32_t queued = 0;
@@ -177,12 +188,7 @@ static void find_waiters(struct graph *graph)
         if (site_at(graph, i)->ends[TO_CALLEES] == NONE)
             mark_once(graph, &queued, caller, &graph->nodes[caller].may_wait);
     }
-    for (uint32_t i = 0; i < queued; i++)
-        for (uint32_t at = graph->nodes[graph->queue[i]].first[TO_CALLERS]; at != NONE;
-             at = site_at(graph, at)->next[TO_CALLERS]) {
-            uint32_t caller = site_at(graph, at)->ends[TO_CALLERS];
-            mark_once(graph, &queued, caller, &graph->nodes[caller].may_wait);
-        }
+    spread_waiting(graph, queued);
 }
 
 /* A task is a function that cannot return, or that nothing calls directly. */
@@ -278,6 +284,47 @@ GHashTable *code_facts(const struct firmware *firmware)
         add_facts(by_name, inlined->pdata[i], CODE_WAITS);
     graph_clear(&graph);
     return by_name;
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+GHashTable *code_holders(const struct firmware *firmware, const char *name)
+{
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct graph graph;
+    if (!graph_build(&graph, firmware))
+        return names;
+    const struct symbol *all = (const struct symbol *)graph.functions->data;
+    g_autoptr(GArray) places = inlined_places(firmware, name);
+    uint32_t queued = 0;
+    for (uint32_t i = 0; i < graph.functions->len; i++)
+        if (g_str_equal(all[i].name, name))
+            mark_once(&graph, &queued, i, &graph.nodes[i].may_wait);
+    for (unsigned i = 0; i < places->len; i++) {
+        const struct symbol *host =
+            function_at(graph.functions, g_array_index(places, uint64_t, i));
+        if (host)
+            mark_once(&graph, &queued, (uint32_t)(host - all), &graph.nodes[host - all].may_wait);
+    }
+    spread_waiting(&graph, queued);
+    for (uint32_t i = 0; i < graph.sites->len; i++) {
+        const struct site *site = site_at(&graph, i);
+        if (site->ends[TO_CALLEES] != NONE && graph.nodes[site->ends[TO_CALLEES]].may_wait)
+            g_array_append_val(places, site->address);
+    }
+    for (uint32_t i = 0; i < graph.functions->len; i++)
+        if (graph.nodes[i].may_wait)
+            g_hash_table_add(names, g_strdup(all[i].name));
+    g_array_sort(places, compare_addresses);
+    g_autoptr(GPtrArray) inlined = inlined_at(firmware, places);
+    for (unsigned i = 0; i < inlined->len; i++)
+        g_hash_table_add(names, g_strdup(inlined->pdata[i]));
+    graph_clear(&graph);
+    return names;
 }
 
 GArray *code_callers(const struct firmware *firmware, const char *name)

@@ -18,6 +18,12 @@ enum code_fact {
  */
 GHashTable *code_facts(const struct firmware *firmware);
 
+/*
+ * The set of the symbol names of all functions from which direct calls lead to `name`, inlined or
+ * not.
+ */
+GHashTable *code_holders(const struct firmware *firmware, const char *name);
+
 /* Of struct symbol: the functions that call `name` directly, or through a veneer named after it. */
 GArray *code_callers(const struct firmware *firmware, const char *name);
 

@@ -92,14 +92,20 @@ static bool describe_gcc(struct model *model, struct store *store, int64_t firmw
     return !*error;
 }
 
-static void describe_calls(struct model_function *function, GHashTable *facts_by_name)
+static const char *symbol_of(const struct model_function *function)
 {
     const char *name = function->name ? function->name : "";
     const char *symbol = name + strlen(name);
     while (symbol > name && symbol[-1] != ':' && symbol[-1] != ';')
         symbol--;
-    unsigned facts =
-        function->llvm ? GPOINTER_TO_UINT(g_hash_table_lookup(facts_by_name, symbol)) : 0;
+    return symbol;
+}
+
+static void describe_calls(struct model_function *function, GHashTable *facts_by_name)
+{
+    unsigned facts = function->llvm
+                         ? GPOINTER_TO_UINT(g_hash_table_lookup(facts_by_name, symbol_of(function)))
+                         : 0;
     bool ends_in_loop = function->flow && function->flow->ends_in_loop;
     if (function->gcc ? ends_in_loop : facts & CODE_ENDLESS)
         function->ending = ENDING_NEVER;
@@ -107,7 +113,7 @@ static void describe_calls(struct model_function *function, GHashTable *facts_by
         function->ending = ENDING_UNSURE;
     function->recursive = facts & CODE_RECURSIVE;
     function->waits = facts & CODE_WAITS;
-    function->is_main = g_str_equal(name, "main");
+    function->is_main = g_strcmp0(function->name, "main") == 0;
 }
 
 static void number_counts(struct model *model)
@@ -136,4 +142,16 @@ bool model_describe(struct model *model, struct store *store, int64_t firmware, 
         describe_calls(model_function_at(model, i), facts);
     number_counts(model);
     return true;
+}
+
+GArray *model_holders(const struct model *model, uint32_t function)
+{
+    g_autoptr(GHashTable) names =
+        code_holders(model->firmware, symbol_of(model_function_at(model, function)));
+    GArray *holders = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t i = 0; i < model->functions->len; i++)
+        if (model_function_at(model, i)->llvm &&
+            g_hash_table_contains(names, symbol_of(model_function_at(model, i))))
+            g_array_append_val(holders, i);
+    return holders;
 }

@@ -1,11 +1,6 @@
 #include "daemon/proof/evidence.h"
 
-/* How many calls of one function may be in progress at once, in tasks and interrupts. */
-#define MAX_OPEN_CALLS 8
-#define MAX_OPEN_INTERRUPTS 4
-#define MAX_OPEN_RECURSIVE_CALLS 256
-/* A function that never returns and is called more often leaves by longjmp(), and is no task. */
-#define MAX_TASKS_ALIKE 32
+#include "daemon/proof/open_calls.h"
 
 struct evidence *evidence_new(const struct model *model)
 {
@@ -23,6 +18,7 @@ struct evidence *evidence_new(const struct model *model)
         .next_counters = g_new(int64_t, words),
         .nodes = g_new(int64_t, node_count),
         .counts = g_new(struct count_evidence, model->count_total + 1),
+        .holders = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
     evidence_begin_boot(evidence, false);
     return evidence;
@@ -36,6 +32,7 @@ void evidence_free(struct evidence *evidence)
     g_free(evidence->next_counters);
     g_free(evidence->nodes);
     g_free(evidence->counts);
+    g_hash_table_unref(evidence->holders);
     g_free(evidence);
 }
 
@@ -60,67 +57,6 @@ void evidence_begin_boot(struct evidence *evidence, bool has_start)
     }
 }
 
-/* A function, and what is known of it. */
-struct tracked {
-    const struct model_function *model;
-    const struct flow *flow;
-    struct function_evidence *known;
-};
-
-static struct tracked tracked_at(const struct evidence *evidence, uint32_t index)
-{
-    const struct model_function *model = model_function_at(evidence->model, index);
-    return (struct tracked){model, model->flow, &evidence->functions[index]};
-}
-
-static int64_t calls_counted(struct tracked function)
-{
-    return function.known->calls;
-}
-
-/* A first call may have begun just after its counter was read. */
-static int64_t most_calls(struct tracked function)
-{
-    if (!function.flow || !function.flow->entry_counted)
-        return FLOW_LIMIT;
-    return MAX(calls_counted(function), 1);
-}
-
-static bool is_endless(struct tracked function)
-{
-    return function.model->ending == ENDING_NEVER ||
-           (function.model->ending == ENDING_UNSURE && most_calls(function) == 1);
-}
-
-/* Whether all its calls are still in progress, and distort its counts. */
-static bool stays_open(const struct evidence *evidence, struct tracked function)
-{
-    bool main_goes_on = function.model->is_main && (!evidence->at_rest || evidence->tasks > 0);
-    return !function.flow->counts_callers && (is_endless(function) || main_goes_on);
-}
-
-/* Whether counters that stand still mean that no call distorts them. */
-static bool settles(const struct evidence *evidence, struct tracked function)
-{
-    return !function.model->waits && !stays_open(evidence, function);
-}
-
-static int64_t open_calls_while_running(const struct evidence *evidence, struct tracked function)
-{
-    if (stays_open(evidence, function))
-        return most_calls(function);
-    int64_t limit = function.model->recursive ? MAX_OPEN_RECURSIVE_CALLS : MAX_OPEN_CALLS;
-    return MIN(most_calls(function), MAX(limit, evidence->tasks + MAX_OPEN_INTERRUPTS));
-}
-
-static int64_t open_calls(const struct evidence *evidence, struct tracked function)
-{
-    const struct function_evidence *known = function.known;
-    bool still = evidence->number - known->changed_at >= STILL_SNAPSHOTS ||
-                 (evidence->at_rest && known->same_until > known->same_from);
-    return still && settles(evidence, function) ? 0 : open_calls_while_running(evidence, function);
-}
-
 /* `open` calls may each distort the count by one. */
 static void refute(struct tracked function, uint32_t index, int64_t high, int64_t open)
 {
@@ -130,21 +66,21 @@ static void refute(struct tracked function, uint32_t index, int64_t high, int64_
 }
 
 /* Draws what follows from the last reading, which is within the window or before it. */
-static void judge(const struct evidence *evidence, struct tracked function, int64_t open_calls)
+static void judge(const struct evidence *evidence, struct tracked function, int64_t calls)
 {
     struct function_evidence *known = function.known;
-    bool returns = settles(evidence, function);
+    bool returns = open_calls_settle(evidence, function);
     for (uint32_t i = 0; i < function.flow->counts->len; i++) {
         struct count_evidence *count = &known->counts[i];
         bool outlived = returns && known->entered_at > count->changed_at &&
                         evidence->number - count->changed_at >= STILL_SNAPSHOTS;
-        int64_t open = count->passed || outlived ? 0 : open_calls;
+        int64_t open = count->passed || outlived ? 0 : calls;
         refute(function, i, count->last.high, open);
         count->floor = MAX(count->floor, count->last.low - open);
         if (evidence->has_start && evidence->phase != BEFORE_WINDOW)
             count->ceiling = MIN(count->ceiling, MAX(count->last.high + open, 0));
     }
-    known->judged_open = open_calls;
+    known->judged_open = calls;
 }
 
 /* The stage that the function's only call had reached when these counters were read. */
@@ -300,26 +236,6 @@ static void observe_unread(struct evidence *evidence, struct tracked function, c
     observe(evidence, function, counters, TIMING_ANY);
 }
 
-/* At rest, all functions that can return stood still over one stretch of time. */
-static void find_rest(struct evidence *evidence)
-{
-    uint64_t from = 0, until = UINT64_MAX;
-    evidence->tasks = 0;
-    for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
-        struct tracked function = tracked_at(evidence, i);
-        if (function.model->counter_size != 8)
-            continue;
-        if (is_endless(function)) {
-            evidence->tasks +=
-                calls_counted(function) <= MAX_TASKS_ALIKE ? calls_counted(function) : 0;
-            continue;
-        }
-        from = MAX(from, function.known->same_from);
-        until = MIN(until, function.known->same_until);
-    }
-    evidence->at_rest = from < until;
-}
-
 static void judge_all(struct evidence *evidence)
 {
     for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
@@ -348,7 +264,7 @@ void evidence_add(struct evidence *evidence, int64_t number, const struct snapsh
         if (function.model->counter_size == 8 && function.known->read_at != number)
             observe_unread(evidence, function, image);
     }
-    find_rest(evidence);
+    open_calls_survey(evidence);
     judge_all(evidence);
 }
 

@@ -37,6 +37,7 @@ struct function_evidence {
     uint64_t begun;                 /* the read that gave the first of them */
     int64_t judged_open;            /* the calls in progress last allowed for; -1 if out of date */
     bool exact;                     /* the last reading is of one instant */
+    bool held;                      /* it may be waiting for a long call of another function */
     bool changed_in_window, changed_after_window;
     bool broken, told_broken; /* its counters contradict each other */
 };
@@ -54,6 +55,7 @@ struct evidence {
     uint64_t reads;
     int64_t tasks; /* calls of functions that cannot return */
     bool at_rest;
+    GHashTable *holders; /* what model_holders() gave, by function */
     /* Storage, by a word's place in the image or a count's in the model. */
     int64_t *counters, *first_counters, *next_counters, *nodes;
     struct count_evidence *counts;

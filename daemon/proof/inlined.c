@@ -16,11 +16,12 @@ static bool any_within(const GArray *addresses, uint64_t start, uint64_t end)
     return low < addresses->len && g_array_index(addresses, uint64_t, low) < end;
 }
 
+/* With NULL for `addresses`, whether it has any code. */
 static bool holds_any(Dwarf_Die *entry, const GArray *addresses)
 {
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
-        if (any_within(addresses, start, end))
+        if (!addresses || any_within(addresses, start, end))
             return true;
     return false;
 }
@@ -33,11 +34,12 @@ static const char *symbol_name(Dwarf_Die *entry)
     return mangled ? mangled : dwarf_diename(entry);
 }
 
-GPtrArray *inlined_at(const struct firmware *firmware, const GArray *addresses)
+typedef void (*inlined_visitor)(Dwarf_Die *entry, const char *name, void *context);
+
+static void visit_inlined(const struct firmware *firmware, const GArray *addresses,
+                          inlined_visitor visit, void *context)
 {
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    Dwarf *dwarf =
-        addresses->len ? dwarf_begin_elf(firmware_libelf(firmware), DWARF_C_READ, NULL) : NULL;
+    Dwarf *dwarf = dwarf_begin_elf(firmware_libelf(firmware), DWARF_C_READ, NULL);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Dwarf_Die));
     Dwarf_Die entry;
     for (Dwarf_CU *unit = NULL;
@@ -55,9 +57,42 @@ GPtrArray *inlined_at(const struct firmware *firmware, const GArray *addresses)
                 continue;
             g_array_append_val(pending, entry);
             if (tag == DW_TAG_inlined_subroutine && symbol_name(&entry))
-                g_ptr_array_add(names, g_strdup(symbol_name(&entry)));
+                visit(&entry, symbol_name(&entry), context);
         }
     }
     dwarf_end(dwarf);
+}
+
+static void add_name(Dwarf_Die *entry, const char *name, void *names)
+{
+    (void)entry;
+    g_ptr_array_add(names, g_strdup(name));
+}
+
+GPtrArray *inlined_at(const struct firmware *firmware, const GArray *addresses)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    if (addresses->len)
+        visit_inlined(firmware, addresses, add_name, names);
     return names;
+}
+
+struct search {
+    const char *name;
+    GArray *places;
+};
+
+static void add_place(Dwarf_Die *entry, const char *name, void *context)
+{
+    struct search *search = context;
+    Dwarf_Addr base, start, end;
+    if (g_str_equal(name, search->name) && dwarf_ranges(entry, 0, &base, &start, &end) > 0)
+        g_array_append_vals(search->places, &(uint64_t){start}, 1);
+}
+
+GArray *inlined_places(const struct firmware *firmware, const char *name)
+{
+    struct search search = {name, g_array_new(false, false, sizeof(uint64_t))};
+    visit_inlined(firmware, NULL, add_place, &search);
+    return search.places;
 }

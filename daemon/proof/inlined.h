@@ -9,4 +9,7 @@
  */
 GPtrArray *inlined_at(const struct firmware *firmware, const GArray *addresses);
 
+/* Of uint64_t: an address in each inlined copy of the function with that symbol name. */
+GArray *inlined_places(const struct firmware *firmware, const char *name);
+
 #endif

@@ -80,4 +80,10 @@ static inline uint32_t model_function_end(const struct model_function *function)
  */
 bool model_describe(struct model *model, struct store *store, int64_t firmware, GError **error);
 
+/*
+ * Of uint32_t: clang's functions that may have a call in progress for as long as this one does.
+ * Slow, since it reads the machine code and DWARF anew.
+ */
+GArray *model_holders(const struct model *model, uint32_t function);
+
 #endif

@@ -21,8 +21,10 @@ static struct board *start(const char *elf, uint32_t input)
 static void assert_blocked_task(const char *compiler, const char *optimization, const char *variant,
                                 uint32_t events)
 {
-    const char *elf = FIRMWARE(.sources = WORDS("load/blocked.c"), .compiler = compiler,
-                               .optimization = optimization, .compile_flags = WORDS(variant));
+    g_auto(GStrv) flags = g_strsplit(variant, " ", -1);
+    const char *elf =
+        FIRMWARE(.sources = WORDS("load/blocked.c"), .compiler = compiler,
+                 .optimization = optimization, .compile_flags = (const char *const *)flags);
     struct board *board = start(elf, events);
     record(elf, LIVE_STORE, SNAPSHOTS);
     board_stop(board);
@@ -57,7 +59,13 @@ Test(open_calls, a_spinning_task_shows_neither_branch)
 Test(open_calls, a_task_asleep_in_a_function_that_can_return_shows_neither_branch)
 {
     assert_blocked_tasks(CLANG, "-DHELPER");
-    assert_blocked_tasks(ARM_GCC, "-DHELPER");
+    assert_blocked_task(ARM_GCC, "-O2", "-DHELPER", 0);
+}
+
+Test(open_calls, a_task_that_spins_below_a_function_that_can_return_shows_neither_branch)
+{
+    assert_blocked_tasks(CLANG, "-DHELPER -DSPIN");
+    assert_blocked_task(ARM_GCC, "-Os", "-DHELPER -DSPIN", 0);
 }
 
 Test(open_calls, the_export_says_how_much_is_undecided)

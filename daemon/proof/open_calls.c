@@ -48,7 +48,9 @@ int64_t open_calls(const struct evidence *evidence, struct tracked function)
     const struct function_evidence *known = function.known;
     bool still = evidence->number - known->changed_at >= STILL_SNAPSHOTS ||
                  (evidence->at_rest && known->same_until > known->same_from);
-    return still && open_calls_settle(evidence, function) ? 0 : open_calls_while_running(evidence, function);
+    return still && open_calls_settle(evidence, function)
+               ? 0
+               : open_calls_while_running(evidence, function);
 }
 
 /* At rest, all functions that can return stood still over one stretch of time. */
@@ -61,8 +63,7 @@ static void find_rest(struct evidence *evidence)
         if (function.model->counter_size != 8)
             continue;
         if (is_endless(function)) {
-            evidence->tasks +=
-                function.known->calls <= MAX_TASKS_ALIKE ? function.known->calls : 0;
+            evidence->tasks += function.known->calls <= MAX_TASKS_ALIKE ? function.known->calls : 0;
             continue;
         }
         from = MAX(from, function.known->same_from);

@@ -20,7 +20,8 @@ static inline struct tracked tracked_at(const struct evidence *evidence, uint32_
 /* After a snapshot: finds whether the firmware is at rest, its tasks, and its long calls. */
 void open_calls_survey(struct evidence *evidence);
 
-/* These three are for a function with a flow. The first holds at any time; the second after a survey. */
+/* These three are for a function with a flow. The first holds at any time; the second after a
+ * survey. */
 int64_t open_calls_while_running(const struct evidence *evidence, struct tracked function);
 int64_t open_calls(const struct evidence *evidence, struct tracked function);
 /* Whether counters that stand still mean that no call distorts them. */

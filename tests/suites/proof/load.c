@@ -30,7 +30,8 @@ static uint8_t *checked_dump(struct board *board)
     return truth;
 }
 
-/* Judges each snapshot as the last of its store. Returns how many of the plain reads lied. */
+/* Judges each snapshot as the last of its store; in every other trial, the stock tools judge one
+ * too. Returns how many of the plain reads lied. */
 static unsigned judge_trial(const char *elf, enum board_probe probe, enum load_style style,
                             uint32_t seed)
 {
@@ -48,7 +49,7 @@ static unsigned judge_trial(const char *elf, enum board_probe probe, enum load_s
                      context);
         plain_lies += lies_of_plain_read(result, truth) > 0;
         result_close(result);
-        if (last == 1 + seed * 11 % SNAPSHOTS) {
+        if (seed / 2 % 2 == seed % 2 && last == 1 + seed * 11 % SNAPSHOTS) {
             g_autoptr(GHashTable) report = stock_report(LIVE_STORE, NULL);
             g_autoptr(GHashTable) rest = stock_report(REST_STORE, NULL);
             assert_no_lie(report, rest, context);

@@ -63,25 +63,25 @@ static double children_ms(void)
            1e-3 * (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
-static double slowest_export_ms(const char *elf, int64_t snapshots)
+static double slowest_export_ms(const struct bench *bench, int64_t snapshots)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     double slowest = 0;
-    run_ok(WORDS(PROFD, "export", "profraw", "-o", "week.profraw", "--elf", elf));
+    run_ok(WORDS(PROFD, "export", bench->format, "-o", "out", "--elf", bench->elf));
     for (int i = 0; i < 20; i++) {
         int32_t since = g_rand_int_range(random, 1, (int32_t)snapshots - 1);
         int32_t until = g_rand_int_range(random, since + 1, (int32_t)snapshots);
         double before = children_ms();
-        run_ok(WORDS(PROFD, "export", "profraw", "-o", "week.profraw", "--until", text("%d", until),
+        run_ok(WORDS(PROFD, "export", bench->format, "-o", "out", "--until", text("%d", until),
                      i ? "--since" : NULL, text("%d", since)));
         slowest = MAX(slowest, children_ms() - before);
     }
     return slowest;
 }
 
-static void measure(bool polls, bool give_elf, int64_t snapshots)
+static void measure(enum workload workload, bool polls, bool give_elf, int64_t snapshots)
 {
-    struct bench bench = bench_start(WORKLOAD_GRAPHICS, polls, BOARD_STLINK_V3);
+    struct bench bench = bench_start(workload, polls, BOARD_STLINK_V3);
     bench_attach(&bench, give_elf);
     for (int i = 1; i < FIRST_STEADY + CYCLE; i++)
         bench_snapshot(&bench, G_USEC_PER_SEC);
@@ -95,11 +95,12 @@ static void measure(bool polls, bool give_elf, int64_t snapshots)
     g_stat("profd.db", &before);
     extend(snapshots);
     g_stat("profd.db", &after);
-    g_print(
-        "| %s, %s | %.1f KiB | %ld | %.1f%% | %.0f ms | %.1f MiB |\n", polls ? "Polling" : "Plain",
-        give_elf ? "with ELF" : "no ELF", bench.counters.size / 1024.0, snapshots,
-        100.0 * (double)(after.st_size - before.st_size) / (double)snapshots / bench.counters.size,
-        slowest_export_ms(bench.elf, snapshots), (double)memory_kib / 1024);
+    g_print("| %s | %s, %s | %.1f KiB | %ld | %.1f%% | %.0f ms | %.1f MiB |\n", bench.name,
+            polls ? "Polling" : "Plain", give_elf ? "with ELF" : "no ELF",
+            bench.counters.size / 1024.0, snapshots,
+            100.0 * (double)(after.st_size - before.st_size) / (double)snapshots /
+                bench.counters.size,
+            slowest_export_ms(&bench, snapshots), (double)memory_kib / 1024);
 }
 
 static int64_t snapshots_wanted(void)
@@ -110,15 +111,17 @@ static int64_t snapshots_wanted(void)
 
 Test(week, a_plain)
 {
-    g_print("| Recording | Counters | Snapshots | Store of raw | Slowest export | Memory |\n");
-    measure(false, true, snapshots_wanted());
+    g_print("| Program | Recording | Counters | Snapshots | Store of raw | Slowest export | Memory "
+            "|\n");
+    measure(WORKLOAD_GRAPHICS_CLANG, false, true, snapshots_wanted());
 }
 
 /* An hour tells the size as well as a week does. */
 Test(week, b_others)
 {
-    measure(false, false, 3600);
-    measure(true, true, 3600);
+    measure(WORKLOAD_GRAPHICS, false, true, 3600);
+    measure(WORKLOAD_GRAPHICS, false, false, 3600);
+    measure(WORKLOAD_GRAPHICS, true, true, 3600);
 }
 
 static double processor_ms(const struct process *process)
@@ -130,16 +133,23 @@ static double processor_ms(const struct process *process)
     return 1e3 * (double)used.tv_sec + 1e-6 * (double)used.tv_nsec;
 }
 
+static double percent_of_a_core(const struct process *process, unsigned seconds)
+{
+    double before = processor_ms(process);
+    g_usleep((gulong)seconds * G_USEC_PER_SEC);
+    return (processor_ms(process) - before) / seconds / 10;
+}
+
 Test(week, c_processor)
 {
     struct bench bench = bench_start(WORKLOAD_GRAPHICS, false, BOARD_STLINK_V3);
-    struct process *recorder =
+    bench_attach(&bench, true);
+    double idle = percent_of_a_core(bench.recorder, 5);
+    bench_detach(&bench);
+    bench.recorder =
         recording_start(WORDS("--probe", "stlink", "--elf", bench.elf, "--every", "1s"));
-    g_usleep(3 * G_USEC_PER_SEC);
-    double before = processor_ms(recorder);
-    g_usleep(20 * G_USEC_PER_SEC);
-    g_print("One snapshot a second takes %.2f%% of a core\n",
-            (processor_ms(recorder) - before) / 200);
-    recording_stop(recorder);
+    g_print("Of a core: %.3f%% between snapshots, %.2f%% with one a second\n", idle,
+            percent_of_a_core(bench.recorder, 20));
+    bench_detach(&bench);
     board_stop(bench.board);
 }

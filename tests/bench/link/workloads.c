@@ -19,10 +19,13 @@ struct bench bench_start(enum workload workload, bool polls, enum board_probe pr
         {"stb graphics, GCC 12", WORDS("workloads/main.c", "workloads/graphics.c"), ARM_GCC},
         {"Duktape, GCC 12", WORDS("workloads/main.c", "workloads/script.c", DUKTAPE "/duktape.c"),
          ARM_GCC},
+        {"stb graphics, clang 19", WORDS("workloads/main.c", "workloads/graphics.c"), NULL},
     };
     struct bench bench = {.name = programs[workload].name};
     bench.elf =
         FIRMWARE(.sources = programs[workload].sources, .compiler = programs[workload].compiler,
+                 /* Brings it near to the size that it has with GCC. */
+                 .no_gc_sections = workload == WORKLOAD_GRAPHICS_CLANG,
                  .compile_flags =
                      WORDS("-w", "-I/usr/include/stb", "-I" DUKTAPE, polls ? "-DPOLL" : "-UPOLL"));
     bench.board = board_start(
@@ -31,6 +34,7 @@ struct bench bench_start(enum workload workload, bool polls, enum board_probe pr
     board_advance(bench.board, 1000000);
 
     bool clang = !programs[workload].compiler;
+    bench.format = clang ? "profraw" : "gcda";
     uint32_t start = board_address(bench.board, clang ? "profd_llvm_start" : "profd_zeros_start");
     bench.counters.address = start;
     bench.counters.size =

@@ -10,12 +10,13 @@ enum workload {
     WORKLOAD_TEXT,
     WORKLOAD_GRAPHICS,
     WORKLOAD_SCRIPT,
-    WORKLOADS,
+    WORKLOAD_GRAPHICS_CLANG,
 };
 
 struct bench {
     const char *name;
     const char *elf;
+    const char *format; /* that its counters are exported in */
     struct region counters;
     struct board *board;
     struct process *recorder;

@@ -53,7 +53,7 @@ static int compare_lines(const void *left, const void *right)
 
 struct line_counts *line_counts_new(GBytes *tracefile)
 {
-    struct line_counts *counts = g_new(struct line_counts, 1);
+    struct line_counts *counts = g_atomic_rc_box_new(struct line_counts);
     counts->files =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     size_t size = 0;
@@ -75,10 +75,19 @@ struct line_counts *line_counts_new(GBytes *tracefile)
     return counts;
 }
 
-void line_counts_free(struct line_counts *counts)
+struct line_counts *line_counts_ref(struct line_counts *counts)
 {
-    g_hash_table_unref(counts->files);
-    g_free(counts);
+    return g_atomic_rc_box_acquire(counts);
+}
+
+static void clear_counts(void *counts)
+{
+    g_hash_table_unref(((struct line_counts *)counts)->files);
+}
+
+void line_counts_unref(struct line_counts *counts)
+{
+    g_atomic_rc_box_release_full(counts, clear_counts);
 }
 
 json_t *line_counts_json(const struct line_counts *counts, const char *path)

@@ -8,9 +8,11 @@
 struct line_counts;
 
 struct line_counts *line_counts_new(GBytes *tracefile);
-void line_counts_free(struct line_counts *counts);
+/* Any thread may use these. */
+struct line_counts *line_counts_ref(struct line_counts *counts);
+void line_counts_unref(struct line_counts *counts);
 typedef struct line_counts LineCounts;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LineCounts, line_counts_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LineCounts, line_counts_unref)
 
 /* An array of [line, count, branches taken, branches] by rising line; empty for an unknown file. */
 json_t *line_counts_json(const struct line_counts *counts, const char *path);

@@ -19,8 +19,8 @@ struct routes {
 
     /* The newest lcov export, since one source after another is opened in the same window. */
     GMutex lock;
-    char *tracefile_window;
-    GBytes *tracefile;
+    char *counts_window;
+    struct line_counts *counts;
 };
 
 struct question {
@@ -44,8 +44,8 @@ void routes_free(struct routes *routes)
 {
     g_object_unref(routes->stop);
     g_mutex_clear(&routes->lock);
-    g_free(routes->tracefile_window);
-    g_bytes_unref(routes->tracefile);
+    g_free(routes->counts_window);
+    g_clear_pointer(&routes->counts, line_counts_unref);
     g_free(routes);
 }
 
@@ -115,21 +115,25 @@ static char *describe_window(const struct table *table)
     return g_string_free(text, false);
 }
 
-static GBytes *tracefile_of(const struct question *question, const char *window, GError **error)
+static struct line_counts *line_counts_of(const struct question *question, const char *window,
+                                          GError **error)
 {
     struct routes *routes = question->routes;
     g_mutex_lock(&routes->lock);
-    bool kept = g_strcmp0(window, routes->tracefile_window) == 0;
-    GBytes *tracefile = kept ? g_bytes_ref(routes->tracefile) : NULL;
+    bool kept = g_strcmp0(window, routes->counts_window) == 0;
+    struct line_counts *counts = kept ? line_counts_ref(routes->counts) : NULL;
     g_mutex_unlock(&routes->lock);
-    if (kept || !(tracefile = download_make(&lcov_format, &question->view, routes->stop, error)))
-        return tracefile;
+    g_autoptr(GBytes) tracefile =
+        kept ? NULL : download_make(&lcov_format, &question->view, routes->stop, error);
+    if (!tracefile)
+        return counts;
+    counts = line_counts_new(tracefile);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&routes->lock);
-    g_free(routes->tracefile_window);
-    g_bytes_unref(routes->tracefile);
-    routes->tracefile_window = g_strdup(window);
-    routes->tracefile = g_bytes_ref(tracefile);
-    return tracefile;
+    g_free(routes->counts_window);
+    g_clear_pointer(&routes->counts, line_counts_unref);
+    routes->counts_window = g_strdup(window);
+    routes->counts = line_counts_ref(counts);
+    return counts;
 }
 
 static struct http_reply answer_source(const struct question *question)
@@ -147,8 +151,7 @@ static struct http_reply answer_source(const struct question *question)
     g_autofree char *window = describe_window(reading.table);
     /* Others need the reader while the export runs. */
     reading_clear(&reading);
-    g_autoptr(GBytes) tracefile = has_lines ? tracefile_of(question, window, &error) : NULL;
-    g_autoptr(LineCounts) counts = tracefile ? line_counts_new(tracefile) : NULL;
+    g_autoptr(LineCounts) counts = has_lines ? line_counts_of(question, window, &error) : NULL;
     return json_reply(source_json(sources, path, counts, error));
 }
 

@@ -266,7 +266,7 @@ bool site_write(const struct view *view, char **source_folders, const char *path
     g_autoptr(GArray) stops = g_array_new(false, false, sizeof(int64_t));
     struct site site = {fixed, folder, table, stops, NULL, NULL};
     bool done = add_all(&site, series, source_folders, error);
-    g_clear_pointer(&site.counts, line_counts_free);
+    g_clear_pointer(&site.counts, line_counts_unref);
     g_clear_error(&site.why_no_counts);
     return done;
 }

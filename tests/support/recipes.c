@@ -19,13 +19,18 @@ const char *recipe_text(const char *title, unsigned block)
     return text("%.*s\n", (int)(strstr(at, "\n```") - at), at);
 }
 
-const char *const *recipe_words(const char *title, unsigned block)
+const char *const *script_words(const char *script)
 {
     static const char *words[] = {"env", NULL, "bash", "-eo", "pipefail", "-c", NULL, NULL};
     words[1] =
         text("PATH=%s:%s/tests/board:%s", PROFD_BUILD_DIR, PROFD_BUILD_DIR, g_getenv("PATH"));
-    words[6] = recipe_text(title, block);
+    words[6] = script;
     return words;
+}
+
+const char *const *recipe_words(const char *title, unsigned block)
+{
+    return script_words(recipe_text(title, block));
 }
 
 void write_script(const char *path, const char *body)

@@ -12,6 +12,8 @@ const char *recipe_text(const char *title, unsigned block);
  * a failure. profd and virtual-board are on its PATH.
  */
 const char *const *recipe_words(const char *title, unsigned block);
+/* The same for any text. */
+const char *const *script_words(const char *script);
 
 /* Writes an executable bash script that a recipe calls. */
 void write_script(const char *path, const char *body);

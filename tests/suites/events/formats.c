@@ -1,8 +1,8 @@
 /* Each export, read by the stock tool for it. */
 #include "tests/suites/events/support.h"
 #include "tests/support/board.h"
+#include "tests/support/pprof.h"
 
-#include <glob.h>
 #include <inttypes.h>
 
 #define FLAMEGRAPH "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
@@ -12,15 +12,6 @@
     "45:#pressed 50:+leaf 57:-leaf"
 
 TestSuite(formats, .init = scratch_enter, .fini = scratch_leave);
-
-static const char *pprof_tool(void)
-{
-    glob_t found;
-    cr_assert_eq(glob("/usr/lib/go-*/pkg/tool/*/pprof", 0, NULL, &found), 0, "Go is missing");
-    const char *path = text("%s", found.gl_pathv[0]);
-    globfree(&found);
-    return path;
-}
 
 static void assert_matches(const char *output, const char *pattern)
 {

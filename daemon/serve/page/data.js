@@ -41,7 +41,8 @@ class ReportData {
         });
         script.remove();
         const value = delivered.get(name) ?? {error: `the report lacks its file ${FOLDER}${name}`};
-        if (value.error) throw new Error(value.error);
+        if (value.error)
+            throw new Error(value.error);
         return value;
     }
 
@@ -71,9 +72,12 @@ class ServerData {
     /** @param {string} path @param {Span} span @param {Record<string, string>} more */
     url(path, span, more = {}) {
         const query = new URLSearchParams(more);
-        if (this.board) query.set("board", this.board);
-        if (span.since !== null) query.set("since", exactTime(span.since));
-        if (span.until !== null) query.set("until", exactTime(span.until));
+        if (this.board)
+            query.set("board", this.board);
+        if (span.since !== null)
+            query.set("since", exactTime(span.since));
+        if (span.until !== null)
+            query.set("until", exactTime(span.until));
         return `${path}?${query}`;
     }
 
@@ -148,7 +152,8 @@ function filesOf(rows) {
         }
         for (const key of /** @type {const} */ (
                  ["functions", "ran", "calls", "regions", "regions_run", "undecided", "self"]))
-            if (row[key] !== null) file[key] = (file[key] ?? 0) + (row[key] ?? 0);
+            if (row[key] !== null)
+                file[key] = (file[key] ?? 0) + (row[key] ?? 0);
         file.at_least ||= row.at_least;
     }
     return [...files.values()];

@@ -28,8 +28,10 @@ function showDownloads(origin, data, span) {
         const card = element("a", "download", element("b", "", format), element("code", "", file),
                              element("span", "quiet", summary), remark);
         card.download = file;
-        if (!failure) card.href = live ? origin.url(`export/${format}`, span) : FOLDER + file;
-        if (live) card.onclick = () => (download(origin, card, remark), false);
+        if (!failure)
+            card.href = live ? origin.url(`export/${format}`, span) : FOLDER + file;
+        if (live)
+            card.onclick = () => (download(origin, card, remark), false);
         return card;
     });
     const scope = live ?

@@ -28,7 +28,8 @@ function framesByFile(rows, field) {
     const files = filesOf(rows), places = new Map(files.map((file, at) => [file.path, at + 1]));
     /** @type {FrameData[]} */
     const list = [[-1, "all", 0, files.reduce((sum, file) => sum + (file[field] ?? 0), 0)]];
-    for (const file of files) list.push([0, file.label, 0, file[field] ?? 0]);
+    for (const file of files)
+        list.push([0, file.label, 0, file[field] ?? 0]);
     for (const row of rows)
         list.push([places.get(row.path) ?? 0, row.label, row[field] ?? 0, row[field] ?? 0]);
     return framesOf(list);
@@ -66,7 +67,8 @@ class Flame {
                                               root.total ? `${caption} Click a frame to zoom.` :
                                                            "Nothing was measured in this window."),
                                       area);
-        if (!root.total) return;
+        if (!root.total)
+            return;
         /** @param {number} value */
         const amount = value => time_unit ? elapsed(value, time_unit) : plural(value, "call");
         const pending = [{frame: root, path: /** @type {string[]} */ ([]), left: 0, width: 1}];
@@ -102,7 +104,8 @@ class Flame {
         const placed = [];
         for (const frame of children) {
             const share = width * frame.total / parent.total;
-            if (!(share >= THINNEST_FRAME)) break;
+            if (!(share >= THINNEST_FRAME))
+                break;
             placed.push({frame, path: [...path, frame.label], left, width: share});
             left += share;
         }

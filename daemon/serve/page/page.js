@@ -41,11 +41,14 @@ class Page {
     edition = "";
     /** Updates run one after another, so that a slow answer cannot replace a newer one. */
     queue = Promise.resolve();
+    /** Counting lines is slow, so it runs beside the queue. */
+    counting = Promise.resolve();
     waiting = 0;
 
     start() {
         for (const tab of document.querySelectorAll("button"))
-            if (tab.dataset.tab) tab.onclick = () => this.go({tab: tab.dataset.tab});
+            if (tab.dataset.tab)
+                tab.onclick = () => this.go({tab: tab.dataset.tab});
         byId("filter").oninput = byId("only").onchange = () => this.update();
         byId("since").onchange = () => this.go({since: control("since").value});
         byId("until").onchange = () => this.go({until: control("until").value});
@@ -66,7 +69,8 @@ class Page {
         const next = address();
         for (const [key, value] of Object.entries(changes))
             value ? next.set(key, String(value)) : next.delete(key);
-        if (String(next) !== String(address())) history.pushState(null, "", `#${next}`);
+        if (String(next) !== String(address()))
+            history.pushState(null, "", `#${next}`);
         this.update();
     }
 
@@ -84,26 +88,30 @@ class Page {
             const edition = JSON.stringify(followed.map(board => [board.snapshot, board.gaps]));
             if (edition !== this.edition && !this.timeline.drag &&
                 (boards.length || !this.edition)) {
+                const quietly = this.edition !== "";
                 this.edition = edition;
-                await this.update(true);
+                await this.update(quietly);
+                await this.counting;
             }
         }
         setTimeout(() => this.follow(server), POLL_MS);
     }
 
+    /**
+     * Shows the page as busy until `work` ends.
+     * @param {Promise<void>} work
+     */
+    async busyWith(work) {
+        document.body.setAttribute("aria-busy", String(++this.waiting > 0));
+        await work;
+        document.body.setAttribute("aria-busy", String(--this.waiting > 0));
+    }
+
     update(quietly = false) {
-        this.waiting++;
-        if (!quietly) document.body.setAttribute("aria-busy", "true");
-        this.queue = this.queue
-                         .then(async () => {
-                             await this.load();
-                             await this.showTab();
-                         })
-                         .catch(error => this.fail(error))
-                         .finally(() => {
-                             document.body.setAttribute("aria-busy", String(--this.waiting > 0));
-                         });
-        return this.queue;
+        this.queue = this.queue.then(() => this.load())
+                         .then(() => this.showTab(quietly))
+                         .catch(error => this.fail(error));
+        return quietly ? this.queue : this.busyWith(this.queue);
     }
 
     /**
@@ -114,6 +122,8 @@ class Page {
         this.shown = null;
         this.loaded.window = "";
         showSummary(null);
+        byId("plot").hidden = byId("legend").hidden = !this.overview;
+        byId("history").hidden = !this.overview && isAll(addressedSpan("from", "to"));
         byId("details").hidden = true;
         byId("failure").textContent = sentence(error);
         byId("failure").hidden = false;
@@ -133,14 +143,15 @@ class Page {
         if (!this.overview || this.keyOf(charted) !== this.loaded.overview) {
             const key = this.keyOf(charted);
             this.overview = null;
-            this.overview =
-                await this.origin.overview(charted).finally(() => byId("history").hidden = false);
+            this.overview = await this.origin.overview(charted);
+            byId("history").hidden = byId("plot").hidden = byId("legend").hidden = false;
             this.loaded.overview = key;
             this.timeline.show(this.overview);
         }
         this.showChoices(this.overview, chosen);
         const key = this.keyOf(span);
-        if (key === this.loaded.window) return;
+        if (key === this.loaded.window)
+            return;
         this.timeline.shade(null);
         const data = isAll(chosen) ? this.overview.window : await this.origin.window(span);
         this.loaded.window = key;
@@ -177,16 +188,14 @@ class Page {
             control(id).value = String(chosen[id] ?? "");
         }
         byId("zoom").hidden = Boolean(stops) || isAll(chosen);
+        const drag = `Drag to choose a window${stops ? "; it snaps to the notches" : ""}`;
+        const older = `${count(landmarks_left_out)} older boots, marks and gaps are not drawn. `;
         byId("hint").textContent =
-            (landmarks_left_out ?
-                 `${count(landmarks_left_out)} older boots, marks and gaps are not drawn. ` :
-                 "") +
-            (stops?.length === 0 ?
-                 "" :
-                 `Drag to choose a window${stops ? "; it snaps to the notches" : ""}`);
+            (landmarks_left_out ? older : "") + (stops?.length === 0 ? "" : drag);
     }
 
-    async showTab() {
+    /** @param {boolean} quietly */
+    showTab(quietly) {
         const tab = TABS.find(name => name === address().get("tab")) ?? TABS[0], shown = this.shown;
         const filter = control("filter").value.trim().toLowerCase();
         for (const name of TABS) {
@@ -196,7 +205,8 @@ class Page {
         }
         byId("only").hidden = byId("shown").hidden = tab !== "functions" && tab !== "files";
         byId("filter").hidden = tab === "source" || tab === "downloads";
-        if (!shown) return;
+        if (!shown)
+            return;
         /* With the end fixed, what is asked for later is of the same snapshots. */
         const fixed = {
             since: shown.span.since,
@@ -208,8 +218,10 @@ class Page {
             this.flame.show(shown, filter);
         else if (tab === "downloads")
             showDownloads(this.origin, shown.data, shown.span);
+        else if (quietly)
+            this.counting = this.showSource(shown, fixed, quietly);
         else
-            await this.showSource(shown, fixed);
+            this.counting = this.busyWith(this.showSource(shown, fixed, quietly));
     }
 
     /** @param {"functions"|"files"} tab @param {Shown} shown @param {string} filter */
@@ -228,22 +240,27 @@ class Page {
             plural(all.length, tab.slice(0, -1));
     }
 
-    /** @param {Shown} shown @param {Span} span */
-    async showSource(shown, span) {
+    /** @param {Shown} shown @param {Span} span @param {boolean} quietly */
+    async showSource(shown, span, quietly) {
         const path = address().get("path"), line = Number(address().get("line"));
         const key = JSON.stringify([this.loaded.window, path, line]);
-        if (key === this.loaded.source) return;
+        if (key === this.loaded.source)
+            return;
         this.loaded.source = key;
-        if (!path) return this.source.tell("Choose a function or a file to see its source.");
+        if (!path)
+            return this.source.tell("Choose a function or a file to see its source.");
         const whole = this.origin instanceof ReportData ? this.origin.whole.window : null;
         const rows = (whole ? rowsOf(whole, whole) : shown.rows).filter(row => row.path === path);
-        if (!this.source.place.startsWith(`${path}:`)) this.source.tell("Counting lines…");
-        try {
-            this.source.show(await this.origin.source(path, span), path, line, rows,
+        if (!quietly)
+            this.source.tell("Counting lines…");
+        const source = await this.origin.source(path, span).catch(sentence);
+        if (key !== this.loaded.source)
+            return;
+        if (typeof source === "string")
+            this.source.tell(source);
+        else
+            this.source.show(source, path, line, rows,
                              whole ? "in the whole report" : "in this window");
-        } catch (error) {
-            this.source.tell(sentence(error));
-        }
     }
 }
 

@@ -24,8 +24,10 @@ function colourLines(text) {
     text.replace(/\r\n?/g, "\n").replace(/\n$/, "").split(TOKENS).forEach((piece, at) => {
         const kind = TOKEN_CLASSES[at % TOKEN_CLASSES.length];
         piece?.split("\n").forEach((part, index) => {
-            if (index > 0) lines.push([]);
-            if (part) lines[lines.length - 1].push(kind ? element("span", kind, part) : part);
+            if (index > 0)
+                lines.push([]);
+            if (part)
+                lines[lines.length - 1].push(kind ? element("span", kind, part) : part);
         });
     });
     return lines;
@@ -57,7 +59,8 @@ function sourceLine(number, pieces, counts) {
     const [, runs, taken, branches] = counts ?? [];
     const state = !counts ? "" : !runs ? "unrun" : taken < branches ? "partly" : "run";
     const tally = element("span", "branches", branches ? `${taken}/${branches}` : "");
-    if (branches) tally.title = `${taken} of ${branches} branches taken`;
+    if (branches)
+        tally.title = `${taken} of ${branches} branches taken`;
     const line = element("div", `line ${state}`, element("span", "at", String(number)),
                          element("span", "runs", counts ? count(runs) : ""), tally,
                          element("code", "", ...pieces));

@@ -31,7 +31,8 @@ function figuresOf({summary, bounds}) {
     } else {
         figures.push(figure("Functions seen", count(functions_run), ""));
     }
-    if (calls !== null) figures.push(figure("Calls", count(calls), ""));
+    if (calls !== null)
+        figures.push(figure("Calls", count(calls), ""));
     if (time_unit)
         figures.push(figure("Time in functions", elapsed(self, time_unit),
                             summary.events ? plural(summary.events, "event") : "by samples"));
@@ -91,6 +92,7 @@ function describeWindow({summary, bounds}) {
     const start = localTime(bounds.since_us);
     let end = localTime(bounds.until_us);
     end = end.startsWith(start.slice(0, 10)) ? end.slice(11) : end;
+    end += ` ${timeZone(bounds.until_us)}`;
     if (!bounds.snapshots)
         return [`Showing ${summary.stores.length} stores, summed, from ${
             bounds.from_boot ? "boot, first seen " : ""}${start} to ${end}`];
@@ -112,7 +114,8 @@ function showSummary(data) {
     byId("window").replaceChildren(...data ? describeWindow(data) : []);
     byId("missing").replaceChildren(...missing);
     byId("missing").hidden = missing.length === 0;
-    if (!data) return;
+    if (!data)
+        return;
     document.title = `${baseName(data.summary.elf)} – profd`;
     byId("elf").textContent = baseName(data.summary.elf);
     byId("firmware").textContent = data.summary.firmware;

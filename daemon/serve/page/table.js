@@ -125,7 +125,8 @@ class Table {
                         this.head.querySelectorAll("button")[this.columns.indexOf(column)].focus();
                     }));
         cell.setAttribute("role", "columnheader");
-        if (sorted) cell.setAttribute("aria-sort", this.rising ? "ascending" : "descending");
+        if (sorted)
+            cell.setAttribute("aria-sort", this.rising ? "ascending" : "descending");
         return cell;
     }
 

@@ -9,7 +9,8 @@
  */
 function element(tag, classes, ...children) {
     const made = document.createElement(tag);
-    if (classes) made.className = classes;
+    if (classes)
+        made.className = classes;
     made.append(...children);
     return made;
 }
@@ -61,7 +62,8 @@ function percent(part, whole) {
 
 /** @param {number|null} value @param {TimeUnit|null} unit */
 function elapsed(value, unit) {
-    if (value === null || unit !== "ns") return value === null ? "–" : `${count(value)} ${unit}`;
+    if (value === null || unit !== "ns")
+        return value === null ? "–" : `${count(value)} ${unit}`;
     /** @type {[number, string][]} */
     const units =
         [[864e11, "d"], [36e11, "h"], [6e10, "min"], [1e9, "s"], [1e6, "ms"], [1e3, "µs"]];
@@ -77,6 +79,13 @@ function localTime(time_us) {
     const time = new Date(Math.floor(time_us / 1000));
     const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60000);
     return shifted.toISOString().replace("T", " ").replace("Z", "");
+}
+
+/** @param {number} time_us */
+function timeZone(time_us) {
+    const parts =
+        new Intl.DateTimeFormat("en-GB", {timeZoneName: "short"}).formatToParts(time_us / 1000);
+    return parts.find(({type}) => type === "timeZoneName")?.value;
 }
 
 /**

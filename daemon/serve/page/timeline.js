@@ -51,7 +51,8 @@ class Timeline {
         const plugin = {id: "landmarks", afterDatasetsDraw: () => this.decorate()};
         this.chart = new Chart(canvas, {type: "line", plugins: [plugin]});
         canvas.onpointerdown = event => {
-            if (event.button !== 0) return;
+            if (event.button !== 0)
+                return;
             canvas.setPointerCapture(event.pointerId);
             this.drag = {from: event.offsetX, to: event.offsetX};
         };
@@ -66,7 +67,8 @@ class Timeline {
             const span = event.type === "pointerup" && this.draggedSpan();
             this.drag = null;
             this.chart.draw();
-            if (span) choose(span);
+            if (span)
+                choose(span);
         };
         canvas.ondblclick = () => choose(ALL);
         matchMedia("(prefers-color-scheme: dark)").onchange = () =>
@@ -81,7 +83,8 @@ class Timeline {
 
     /** @returns {Span|null} */
     draggedSpan() {
-        if (!this.drag || Math.abs(this.drag.to - this.drag.from) < MIN_DRAG_PIXELS) return null;
+        if (!this.drag || Math.abs(this.drag.to - this.drag.from) < MIN_DRAG_PIXELS)
+            return null;
         const pixels = [this.drag.from, this.drag.to].sort((a, b) => a - b);
         const stops = this.overview?.stops;
         const marks = this.overview?.landmarks.filter(({kind}) => kind === "mark") ?? [];
@@ -148,9 +151,12 @@ class Timeline {
     }
 
     decorate() {
-        if (!this.overview) return;
+        if (!this.overview)
+            return;
         const {ctx, chartArea: {left, right, top, bottom}} = this.chart;
         ctx.save();
+        ctx.fillStyle = colour("line");
+        ctx.fillRect(left, bottom, right - left, 1);
         this.drawLandmarks(this.overview.landmarks);
         ctx.fillStyle = colour("quiet");
         for (const stop of this.overview.stops ?? [])

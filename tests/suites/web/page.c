@@ -121,15 +121,16 @@ static void check_traced_report(struct browser browser)
     struct process *recorder = recording_start(WORDS("--probe", "stlink", "--elf", elf));
     rounds_run(board, 6);
     recording_mark("few");
+    run_ok(WORDS(PROFD, "report", "-o", "traced"));
     rounds_run(board, 5000);
     recording_mark("too many for the ring");
     recording_stop(recorder);
     board_stop(board);
-    run_ok(WORDS(PROFD, "report", "-o", "traced"));
+    run_ok(WORDS(PROFD, "report", "-o", "lossy"));
 
-    browser_open(browser, "traced/index.html");
+    browser_open(browser, "lossy/index.html");
     assert_contains(browser_text(browser, "#missing li"), " lost events.");
-    browser_click(browser, text("#until [value='%" PRId64 "']", time_of_mark(0)));
+    browser_open(browser, "traced/index.html");
     assert_contains(browser_text(browser, FUNCTIONS), ODD_FUNCTION "|odd_names.cpp:12|6|");
     cr_assert_null(strstr(browser_text(browser, "#missing li"), " lost events."));
     browser_click(browser, "[data-tab=flame]");

@@ -26,7 +26,7 @@ function figuresOf({summary, bounds}) {
                             `${count(regions_run)} of ${count(regions)}`,
                             meter(regions_run, regions)));
         figures.push(figure("Functions run", percent(functions_run, function_count),
-                            `${count(functions_run)} of ${count(function_count)}`,
+                            `${count(functions_run)} of ${count(function_count)} built in`,
                             meter(functions_run, function_count)));
     } else {
         figures.push(figure("Functions seen", count(functions_run), ""));

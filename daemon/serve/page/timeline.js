@@ -3,6 +3,8 @@
 
 const MIN_DRAG_PIXELS = 4;
 const LABEL_PIXELS = 140;
+/** More marks than this get notches alone, since their lines would hide the chart. */
+const MAX_MARK_LINES = 30;
 /** Round distances between ticks, in milliseconds. */
 const TICK_STEPS = [
     ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
@@ -130,6 +132,7 @@ class Timeline {
         const {ctx, chartArea: {top, bottom, right}} = this.chart;
         const colours = {boot: colour("boot"), mark: colour("mark"), gap: colour("gap")};
         ctx.font = `11px ${colour("text-font")}`;
+        const crowded = landmarks.filter(({kind}) => kind === "mark").length > MAX_MARK_LINES;
         let free = 0;
         for (const landmark of landmarks) {
             const x = Math.round(this.pixel(landmark.time_us));
@@ -137,7 +140,8 @@ class Timeline {
                 Math.max(this.pixel(this.endOf(landmark)) - x, landmark.kind === "gap" ? 3 : 1);
             ctx.fillStyle = colours[landmark.kind];
             ctx.globalAlpha = landmark.kind === "gap" ? 0.15 : 0.7;
-            ctx.fillRect(x, top, width, bottom - top);
+            if (!crowded || landmark.kind !== "mark")
+                ctx.fillRect(x, top, width, bottom - top);
             ctx.globalAlpha = 1;
             ctx.fillRect(x - 1, top - 4, width + 2, 4);
             const label =

@@ -93,3 +93,29 @@ Test(report, reads_nothing_but_sources_whatever_the_elf_names)
     cr_assert_eq(unlink("src/rounds.c") || symlink("../other.c", "src/rounds.c"), 0);
     assert_contains(reported_source(WORDS("--sources", "src")), "given with --sources\"}");
 }
+
+/* Every export that is offered has to succeed. */
+static void assert_downloads(const char *mode, const char *expected, const char *const *options)
+{
+    const char *elf = ROUNDS(.mode = mode);
+    struct board *board = rounds_start(elf, 7);
+    g_setenv("PROFD_STORE", text("%s.db", mode), true);
+    board_set_input(board, UINT32_MAX);
+    board_set_pace(board, BOARD_LINKED);
+    board_resume(board);
+    g_autofree const char **words = join_words(
+        WORDS(PROFD, "--probe", "stlink", "--elf", elf, "--every", "200ms", "--count", "2"),
+        options);
+    run_ok(words);
+    board_stop(board);
+    run_ok(REPORT("-o", "site"));
+    assert_contains(read_file(FILES "overview.js", NULL), "\"failed_downloads\":{}");
+    cr_assert_str_eq(run_ok(WORDS("grep", "-vE", "\\.(js|css|svg)$", FILES ".written")), expected);
+}
+
+Test(report, offers_the_exports_that_apply)
+{
+    assert_downloads("gprof", "order.txt\ngmon.out\nstacks.folded\nprofile.pb.gz\n",
+                     WORDS("--sample", "200"));
+    assert_downloads("order", "profile.profraw\norder.txt\nprofile.pb.gz\n", NULL);
+}

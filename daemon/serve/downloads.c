@@ -31,11 +31,6 @@ static bool has_events(const struct table *table)
     return table->profile != NULL;
 }
 
-static bool has_times(const struct table *table)
-{
-    return table->time_source != TIME_NOT_MEASURED;
-}
-
 static bool has_figures(const struct table *table)
 {
     return table->rows->len > 0;
@@ -68,7 +63,7 @@ static const struct download {
     {"profraw", "profile.profraw", by_clang},  {"gcda", "gcda.tar.gz", by_gcc},
     {"lcov", "coverage.info", has_lines},      {"order", "order.txt", has_first_calls},
     {"gmon", "gmon.out", has_arcs_or_samples}, {"perfetto", "trace.pftrace", has_events},
-    {"folded", "stacks.folded", has_times},    {"pprof", "profile.pb.gz", has_figures},
+    {"folded", "stacks.folded", has_events},   {"pprof", "profile.pb.gz", has_figures},
     {"ids", "ids.csv", has_register},
 };
 

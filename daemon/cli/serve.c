@@ -28,11 +28,12 @@ static bool warm_up(const struct farm *farm, GError **error)
 {
     g_autoptr(Progress) progress = progress_start("reading the store");
     const char *first[] = {farm->stores[0], NULL};
+    struct selection selection = {.stores = farm->elf_path ? farm->stores : first,
+                                  .progress = progress};
     g_autoptr(GError) cause = NULL;
-    g_auto(Reading) reading = farm_read(
-        farm,
-        &(struct selection){.stores = farm->elf_path ? farm->stores : first, .progress = progress},
-        &cause);
+    g_auto(Reading) whole = farm_read(farm, &selection, &cause);
+    selection.until = "0s";
+    g_auto(Reading) window = cause ? (struct reading){0} : farm_read(farm, &selection, &cause);
     return !cause || !farm->elf_path || fail(error, "%s", cause->message);
 }
 

@@ -8,7 +8,8 @@ struct farm {
     const char *const *stores;
     const char *elf_path; /* may be NULL */
     char **boards; /* a distinct name for each store: its board's, or its path if two share that */
-    GAsyncQueue *readers;
+    /* Apart, since a reader remembers the boots of its last question alone. */
+    GAsyncQueue *whole_readers, *window_readers;
 };
 
 /* Fails unless each path is a store. Both arguments must outlive the farm. */
@@ -19,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Farm, farm_free)
 
 /* A table, and the reader that no other thread may use while it exists. */
 struct reading {
-    const struct farm *farm;
+    GAsyncQueue *pool;
     struct reader *reader;
     struct table *table; /* NULL after a failure */
 };

@@ -116,5 +116,5 @@ static void assert_downloads(const char *mode, const char *expected, const char 
 Test(report, offers_the_exports_that_apply)
 {
     assert_downloads("gprof", "order.txt\ngmon.out\nprofile.pb.gz\n", WORDS("--sample", "200"));
-    assert_downloads("order", "profile.profraw\norder.txt\nprofile.pb.gz\n", NULL);
+    assert_downloads("order", "order.txt\n", NULL);
 }

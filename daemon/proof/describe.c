@@ -146,6 +146,9 @@ bool model_describe(struct model *model, struct store *store, int64_t firmware, 
 
 GArray *model_holders(const struct model *model, uint32_t function)
 {
+    GArray *known = g_hash_table_lookup(model->holders, GUINT_TO_POINTER(function));
+    if (known)
+        return g_array_ref(known);
     g_autoptr(GHashTable) names =
         code_holders(model->firmware, symbol_of(model_function_at(model, function)));
     GArray *holders = g_array_new(false, false, sizeof(uint32_t));
@@ -153,5 +156,6 @@ GArray *model_holders(const struct model *model, uint32_t function)
         if (model_function_at(model, i)->llvm &&
             g_hash_table_contains(names, symbol_of(model_function_at(model, i))))
             g_array_append_val(holders, i);
+    g_hash_table_insert(model->holders, GUINT_TO_POINTER(function), g_array_ref(holders));
     return holders;
 }

@@ -12,6 +12,7 @@ void model_free(struct model *model)
     g_clear_pointer(&model->llvm, llvm_profile_free);
     g_free(model->word_kinds);
     g_string_chunk_free(model->files);
+    g_hash_table_unref(model->holders);
     g_free(model);
 }
 
@@ -108,6 +109,7 @@ struct model *model_new(const struct firmware *firmware, const struct layout *la
     model->layout = *layout;
     model->functions = g_array_new(false, false, sizeof(struct model_function));
     model->files = g_string_chunk_new(4096);
+    model->holders = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     model->word_kinds = new_word_kinds(layout);
     if (llvm_instrumented(firmware)) {
         model->llvm = llvm_profile_read(firmware, 0, error);

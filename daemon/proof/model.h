@@ -54,6 +54,7 @@ struct model {
     struct llvm_profile *llvm; /* may be NULL */
     GArray *gcc_objects;
     GStringChunk *files;
+    GHashTable *holders; /* what model_holders() has found, by function */
 };
 
 /* Leaves out functions whose counters are not in the layout. `firmware` must outlive the model. */
@@ -82,7 +83,7 @@ bool model_describe(struct model *model, struct store *store, int64_t firmware, 
 
 /*
  * Of uint32_t: clang's functions that may have a call in progress for as long as this one does.
- * Slow, since it reads the machine code and DWARF anew.
+ * Slow at first, since it reads the machine code and DWARF anew.
  */
 GArray *model_holders(const struct model *model, uint32_t function);
 

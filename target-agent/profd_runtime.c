@@ -13,7 +13,11 @@ __attribute__((used)) PROFD_UNMEASURED void profd_ignore(void)
 #ifdef __clang__
 
 /* Link-time optimisation makes the calls of these only after it has dropped what seems unused. */
+#if defined(PROFD_TRACE) && !defined(PROFD_TRACE_WITH_COUNTERS)
+#define HELPER __attribute__((used)) PROFD_UNMEASURED
+#else
 #define HELPER __attribute__((used, retain)) PROFD_UNMEASURED
+#endif
 
 /* Defines a function that stores `after` in place of `before`, which it returns, at one instant. */
 #define ATOMIC_UPDATE(type, name, after, ...)                                                      \

@@ -13,7 +13,7 @@
 #define PROFD_TRACE_REGISTER 0
 #endif
 
-#define STARTED 0x5eedc0deu
+#define STARTED 0x6b006b00u /* no usual fill pattern, and it fits in a Thumb-2 instruction */
 #define EXCEPTIONS 128u
 #define NMI 2u
 

@@ -94,11 +94,9 @@ static struct trace_history history PROFD_CLEARED("trace_history");
 
 PROFD_SMALL uint32_t profd_trace_pack(uint8_t *packet, uint32_t room, bool fresh)
 {
-    if (fresh) {
-        for (volatile uint32_t *word = history.words; word != history.words + TRACE_CACHE_SLOTS;)
-            *word++ = 0;
-        history.time = 0;
-    }
+    volatile uint32_t *word = (volatile uint32_t *)&history;
+    while (fresh && word != (volatile uint32_t *)(&history + 1))
+        *word++ = 0;
     uint32_t next = profd_trace.control.tail;
     uint32_t end = next + (profd_trace.control.head - next) % PROFD_DEPTH_UNIT;
     uint32_t time = history.time;

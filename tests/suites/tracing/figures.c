@@ -155,7 +155,7 @@ static uint64_t agent_flash(const char *compiler)
 Test(figures, the_agent_with_tracing_and_packing_takes_at_most_1450_bytes_of_flash)
 {
     cr_expect_leq(agent_flash(ARM_GCC), 1450);
-    cr_expect_leq(agent_flash("clang-19"), 1600);
+    cr_expect_leq(agent_flash("clang-19"), 1450);
 }
 
 Test(figures, firmware_that_is_not_traced_holds_nothing_of_tracing)

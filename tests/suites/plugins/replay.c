@@ -171,7 +171,7 @@ void ignore_note(void *context, const struct replay *replay, uint32_t note)
     (void)context, (void)replay, (void)note;
 }
 
-static void assert_row(json_t *table, const char *start, int calls, int iterations)
+void assert_row(json_t *table, const char *start, int calls, int iterations)
 {
     size_t position, matches = 0;
     json_t *row;

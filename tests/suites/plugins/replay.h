@@ -46,6 +46,9 @@ struct replay replay_firmware(const char *elf, note_reader reader, void *context
 /* A line for each function, with the entries and iterations of its loops: "nested 1/4 4/6\n". */
 const char *describe_loops(const GArray *loops);
 
+/* Of `profd calls --json`. */
+void assert_row(json_t *table, const char *start, int calls, int iterations);
+
 /* Asserts that `profd calls` has the counts of one run of KNOWN_SOURCES. */
 void assert_known_table(void);
 

@@ -21,7 +21,6 @@ struct recorder {
     struct status *status;
     struct attach_options attach;
     struct trace_plan trace;
-    struct trace_receipt receipt;
     struct snapshot *snapshot;
 
     /* While attached. */
@@ -228,10 +227,9 @@ static bool start_tracer(struct recorder *recorder, GError **error)
 {
     if (recorder->tracer || !target_is_traced(recorder->target))
         return true;
-    struct tracer_setup setup = {recorder->link,    recorder->store,
-                                 recorder->status,  recorder->target,
-                                 &recorder->trace,  boot_writer_boot(recorder->writer),
-                                 &recorder->receipt};
+    struct tracer_setup setup = {recorder->link,   recorder->store,
+                                 recorder->status, recorder->target,
+                                 &recorder->trace, boot_writer_boot(recorder->writer)};
     recorder->tracer = tracer_new(&setup, error);
     return recorder->tracer && store_events(recorder, error);
 }

@@ -13,6 +13,9 @@
 /* Ticks. A reading this far from the last must agree with a second, to within the other. */
 #define ODD_CLOCK_STEP (1u << 22)
 #define LONGEST_READ (1u << 25)
+#define DWT_CYCCNT 0xe0001004u
+/* One in this many readings of the cycle counter is repeated, to see whether it stands still. */
+#define STANDSTILL_PERIOD 4
 
 struct trace_ring {
     const struct trace_control *control;
@@ -25,6 +28,8 @@ struct trace_ring {
     uint64_t backlog; /* `written` at the first */
     int64_t visited_us;
     uint32_t lost_in_nmi;
+    unsigned clock_readings;
+    bool clock_stops;
 
     uint32_t request;
     struct trace_history history;
@@ -53,6 +58,12 @@ uint64_t trace_ring_written(const struct trace_ring *ring)
     return ring->written;
 }
 
+struct ring_receipt trace_ring_receipt(const struct trace_ring *ring)
+{
+    return (struct ring_receipt){ring->control->owner, (uint32_t)ring->taken,
+                                 ring->decoder.words.lost, ring->lost_in_nmi};
+}
+
 static uint32_t in_use(const struct profd_trace_control *fields)
 {
     return (fields->head - fields->tail) % PROFD_DEPTH_UNIT;
@@ -66,14 +77,25 @@ static bool acknowledge(struct trace_ring *ring, GError **error)
         ring->request |= PROFD_PACKET_FRESH;
         ring->history = (struct trace_history){0};
     }
-    *ring->control->receipt = (struct trace_receipt){ring->control->owner, (uint32_t)ring->taken,
-                                                     ring->decoder.words.lost};
     uint32_t words[] = {(uint32_t)ring->taken, ring->request, ring->decoder.words.lost};
     return trace_control_write(ring->control, CONTROL_FIELD(ring->control, tail), words,
                                G_N_ELEMENTS(words), error);
 }
 
-static void resume(struct trace_ring *ring, const struct profd_trace_control *fields)
+/* The last recorder may have ended between storing records and freeing them, in either order. */
+static void settle(struct trace_ring *ring, const struct profd_trace_control *fields,
+                   const struct ring_receipt *stored)
+{
+    ring->decoder.words.lost = stored->lost;
+    ring->lost_in_nmi = stored->lost_in_nmi;
+    if (stored->tail - fields->tail <= in_use(fields))
+        ring->taken += stored->tail - fields->tail;
+    else
+        word_decoder_lose(&ring->decoder.words, EVENT_LOSS_UNKNOWN, 0);
+}
+
+static void resume(struct trace_ring *ring, const struct profd_trace_control *fields,
+                   const struct ring_receipt *stored)
 {
     struct word_decoder *words = &ring->decoder.words;
     ring->taken = fields->tail;
@@ -81,6 +103,8 @@ static void resume(struct trace_ring *ring, const struct profd_trace_control *fi
     if (fields->owner != 0) {
         words->lost = fields->lost_taken;
         ring->lost_in_nmi = fields->lost_in_nmi;
+        if (fields->owner == stored->owner)
+            settle(ring, fields, stored);
         word_decoder_push_pair(words, PROFD_WORD_SETTING, fields->applied, 0);
     } else if (fields->tail != 0) {
         /* A write that was meant for the boot before came just after the reset. */
@@ -88,13 +112,13 @@ static void resume(struct trace_ring *ring, const struct profd_trace_control *fi
         word_decoder_lose(words, EVENT_LOSS_UNKNOWN, 0);
         return;
     }
-    ring->backlog = ring->taken + in_use(fields);
+    ring->backlog = (uint64_t)fields->tail + in_use(fields);
 }
 
 struct trace_ring *trace_ring_open(const struct trace_control *control,
                                    const struct profd_trace_control *fields,
-                                   const struct block *block, GArray *events, uint32_t clock_hz,
-                                   GError **error)
+                                   const struct ring_receipt *stored, const struct block *block,
+                                   GArray *events, uint32_t clock_hz, GError **error)
 {
     uint32_t size = block_find(block, PROFD_REGION_TRACE_RING)->size;
     uint32_t capacity = (uint32_t)((size - sizeof *fields) / RECORD_SIZE);
@@ -121,7 +145,7 @@ struct trace_ring *trace_ring_open(const struct trace_control *control,
     ring->decoder.clock.stated_hz = clock_hz;
     ring->bytes = g_malloc(2 * (size_t)size);
     ring->records = g_new(struct profd_trace_record, capacity);
-    resume(ring, fields);
+    resume(ring, fields, stored);
     if (!acknowledge(ring, error))
         g_clear_pointer(&ring, trace_ring_free);
     return ring;
@@ -207,9 +231,12 @@ static bool read_clock(struct trace_ring *ring, uint32_t address, struct record_
         return false;
     timing->before_us = g_get_real_time();
     uint32_t again = timing->raw;
-    if ((!clock->begun || timing->raw - (uint32_t)clock->last.ticks >= ODD_CLOCK_STEP) &&
+    bool watch = address == DWT_CYCCNT && !ring->clock_stops &&
+                 ring->clock_readings++ % STANDSTILL_PERIOD == 0;
+    if ((watch || !clock->begun || timing->raw - (uint32_t)clock->last.ticks >= ODD_CLOCK_STEP) &&
         !link_read_word(link, address, &again, error))
         return false;
+    ring->clock_stops |= watch && again == timing->raw;
     bool zero_by_fault = timing->raw == 0 && again != 0;
     if (again - timing->raw >= LONGEST_READ || zero_by_fault) {
         timing->kind = TIMING_UNKNOWN;
@@ -296,6 +323,7 @@ bool trace_ring_visit(struct trace_ring *ring, struct trace_batch *batch, GError
     ring->written = ring->taken + in_use(&fields);
     ring->taken += ring->count;
     ring->visited_us = began;
+    batch->clock_stops = ring->clock_stops;
     batch->busy = in_use(&fields) >= ring->capacity / 4;
     /* The agent may have overwritten the zero that came with a new setting. */
     bool unheard = fields.setting != fields.applied && fields.fast != 0;

@@ -13,8 +13,8 @@ struct trace_ring;
  */
 struct trace_ring *trace_ring_open(const struct trace_control *control,
                                    const struct profd_trace_control *fields,
-                                   const struct block *block, GArray *events, uint32_t clock_hz,
-                                   GError **error);
+                                   const struct ring_receipt *stored, const struct block *block,
+                                   GArray *events, uint32_t clock_hz, GError **error);
 void trace_ring_free(struct trace_ring *ring);
 
 bool trace_ring_visit(struct trace_ring *ring, struct trace_batch *batch, GError **error);
@@ -22,5 +22,8 @@ bool trace_ring_visit(struct trace_ring *ring, struct trace_batch *batch, GError
 /* Counts of records: those taken, and those that the board had written at the last visit. */
 uint64_t trace_ring_taken(const struct trace_ring *ring);
 uint64_t trace_ring_written(const struct trace_ring *ring);
+
+/* Covers all events that visits have brought. */
+struct ring_receipt trace_ring_receipt(const struct trace_ring *ring);
 
 #endif

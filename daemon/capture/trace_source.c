@@ -29,13 +29,12 @@ bool trace_control_write(const struct trace_control *control, uint64_t address,
            link_write(control->link, address, bytes, count * sizeof *words, error);
 }
 
-bool trace_control_claim(struct trace_control *control, struct profd_trace_control *fields,
-                         GError **error)
+bool trace_control_claim(struct trace_control *control, uint32_t last_owner,
+                         struct profd_trace_control *fields, GError **error)
 {
     if (!trace_control_read(control, fields, error))
         return false;
-    const struct trace_receipt *receipt = control->receipt;
-    bool ours = fields->owner != 0 && fields->owner == receipt->owner;
+    bool ours = fields->owner != 0 && fields->owner == last_owner;
     control->owner = ours || link_is_image(control->link) ? fields->owner : g_random_int() | 1;
     struct profd_trace_control again;
     if (!trace_control_write(control, CONTROL_FIELD(control, owner), &control->owner, 1, error) ||
@@ -47,10 +46,6 @@ bool trace_control_claim(struct trace_control *control, struct profd_trace_contr
         g_set_error(error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY,
                     "the agent's trace state does not read the same twice; " SLEEP_CURE);
         return false;
-    }
-    if (ours) {
-        fields->tail = receipt->tail;
-        fields->lost_taken = receipt->lost_taken;
     }
     return true;
 }

@@ -6,19 +6,11 @@
 #include "daemon/trace/event.h"
 #include "profd/trace_format.h"
 
-/* What this host has taken from a ring. If the link broke, the board may not have been told. */
-struct trace_receipt {
-    uint32_t owner; /* 0 for none */
-    uint32_t tail;
-    uint32_t lost_taken;
-};
-
 /* The agent's struct profd_trace_control, on the board. */
 struct trace_control {
     struct link *link;
     uint32_t address;
     uint32_t owner; /* as this host set it */
-    struct trace_receipt *receipt;
 };
 
 #define CONTROL_FIELD(control, field)                                                              \
@@ -29,9 +21,9 @@ bool trace_control_read(const struct trace_control *control, struct profd_trace_
 /* Writes up to three words, in rising order. */
 bool trace_control_write(const struct trace_control *control, uint64_t address,
                          const uint32_t *words, size_t count, GError **error);
-/* Sets `owner`. `fields` are those from before, brought up to date with the receipt. */
-bool trace_control_claim(struct trace_control *control, struct profd_trace_control *fields,
-                         GError **error);
+/* Sets `owner`, and keeps it if it is still `last_owner`. `fields` are those from before. */
+bool trace_control_claim(struct trace_control *control, uint32_t last_owner,
+                         struct profd_trace_control *fields, GError **error);
 /* Asked after a read, whether it was all of the boot that was claimed. */
 bool trace_control_confirm(const struct trace_control *control, bool *same, GError **error);
 bool trace_control_set(const struct trace_control *control, uint32_t setting, GError **error);
@@ -44,6 +36,7 @@ struct trace_batch {
     struct clock_anchor anchor; /* none if its error_us is 0 */
     bool board_changed;         /* it was reset, reflashed or claimed by another host */
     bool clock_broke;           /* the ticks of later batches cannot be compared with these */
+    bool clock_stops;           /* it is the core's, and was seen to stand still */
     bool busy;                  /* come back at once */
 };
 

@@ -17,11 +17,15 @@
 struct tracer {
     struct tracer_setup setup;
     struct trace_control control;
-    struct trace_ring *ring; /* at most one of these two */
+    struct ring_receipt found; /* in the store, at the start */
+    struct trace_ring *ring;   /* at most one of these two */
     struct trace_swo *swo;
     struct event_writer *writer;
     struct trace_batch batch;
-    uint64_t anchored; /* the ticks of the last anchor */
+    uint64_t anchored;  /* the ticks of the last anchor */
+    uint32_t core_hz;   /* as the firmware gives it, or 0 */
+    bool asked_core_hz; /* since the last snapshot */
+    bool core_hz_varies;
 
     int64_t due;
     int64_t rest;
@@ -74,8 +78,11 @@ static bool store_batch(struct tracer *tracer, GError **error)
 {
     struct trace_batch *batch = &tracer->batch;
     count_events(tracer);
-    bool stored = event_writer_append(tracer->writer, (const struct event *)batch->events->data,
-                                      batch->events->len, error);
+    bool stored = event_writer_append_batch(
+        tracer->writer, (const struct event *)batch->events->data, batch->events->len,
+        tracer->ring ? trace_ring_receipt(tracer->ring) : (struct ring_receipt){0}, error);
+    if (batch->clock_stops)
+        event_writer_clock_stops(tracer->writer, tracer->core_hz_varies ? 0 : tracer->core_hz);
     g_array_set_size(batch->events, 0);
     if (stored && batch->anchor.error_us && batch->anchor.ticks > tracer->anchored) {
         event_writer_anchor(tracer->writer, &batch->anchor);
@@ -95,6 +102,22 @@ static bool is_working(const struct tracer *tracer)
     return (tracer->ring || tracer->swo) && !tracer->error && !tracer->board_changed;
 }
 
+/* CMSIS has firmware keep the core's rate in this variable. A sleeping core may give junk. */
+static void ask_core_hz(struct tracer *tracer)
+{
+    const struct firmware *elf = tracer->setup.target->elf;
+    const struct symbol *variable = elf ? firmware_find_symbol(elf, "SystemCoreClock") : NULL;
+    uint32_t first = 0, second = 0;
+    tracer->asked_core_hz = true;
+    if (variable && variable->size == sizeof first &&
+        link_read_word(tracer->setup.link, variable->address, &first, &tracer->error) &&
+        link_read_word(tracer->setup.link, variable->address, &second, &tracer->error) &&
+        first == second && first != 0) {
+        tracer->core_hz_varies |= tracer->core_hz && tracer->core_hz != first;
+        tracer->core_hz = first;
+    }
+}
+
 static void visit(struct tracer *tracer)
 {
     struct trace_batch *batch = &tracer->batch;
@@ -105,6 +128,8 @@ static void visit(struct tracer *tracer)
         trace_ring_visit(tracer->ring, batch, &tracer->error);
     else
         trace_swo_visit(tracer->swo, batch, &tracer->error);
+    if (batch->clock_stops && !tracer->asked_core_hz && !tracer->error)
+        ask_core_hz(tracer);
     tracer->visiting = false;
     tracer->board_changed = batch->board_changed;
     tracer->rest = batch->events->len ? tracer->rest / 2 : tracer->rest * 2;
@@ -151,6 +176,7 @@ bool tracer_catch_up(struct tracer *tracer, bool *same, GError **error)
     }
     if (is_working(tracer) && !event_writer_flush(tracer->writer, &tracer->error))
         g_clear_pointer(&tracer->writer, event_writer_free);
+    tracer->asked_core_hz = false;
     return report(tracer, same, error);
 }
 
@@ -172,8 +198,9 @@ static bool open_route(struct tracer *tracer, enum profd_region_kind kind,
     if (plan->swo_baud && kind != PROFD_REGION_TRACE_ITM)
         status_notice(setup->status, "--swo is not used: the firmware was built without --itm");
     if (kind == PROFD_REGION_TRACE_RING)
-        tracer->ring = trace_ring_open(&tracer->control, fields, &setup->target->agent->block,
-                                       tracer->batch.events, plan->clock_hz, error);
+        tracer->ring =
+            trace_ring_open(&tracer->control, fields, &tracer->found, &setup->target->agent->block,
+                            tracer->batch.events, plan->clock_hz, error);
     else if (kind == PROFD_REGION_TRACE_REGISTER)
         status_notice(setup->status, "the firmware writes its events to a register; capture them "
                                      "there, and add them with `profd import`");
@@ -203,15 +230,15 @@ struct tracer *tracer_new(const struct tracer_setup *setup, GError **error)
     const struct block_region *region = find_control(setup->target);
     struct tracer *tracer = g_new0(struct tracer, 1);
     tracer->setup = *setup;
-    tracer->control = (struct trace_control){
-        .link = setup->link, .address = region->address, .receipt = setup->receipt};
+    tracer->control = (struct trace_control){.link = setup->link, .address = region->address};
     tracer->batch.events = g_array_new(false, false, sizeof(struct event));
     begin_stream(tracer);
 
     /* The claim is of the boot that was attached only if that boot outlasts it. */
     struct profd_trace_control fields;
     bool same = false;
-    if (!trace_control_claim(&tracer->control, &fields, error) ||
+    if (!store_last_receipt(setup->store, &tracer->found, error) ||
+        !trace_control_claim(&tracer->control, tracer->found.owner, &fields, error) ||
         !target_confirm(setup->target, setup->link, &same, error) ||
         (same && (!apply_plan(tracer, fields.setting, error) ||
                   !open_route(tracer, region->kind, &fields, error)))) {
@@ -227,7 +254,6 @@ void tracer_free(struct tracer *tracer)
 {
     link_set_interlude(tracer->setup.link, NULL, NULL);
     tracer->batch = (struct trace_batch){.events = tracer->batch.events};
-    g_clear_pointer(&tracer->ring, trace_ring_free);
     g_clear_pointer(&tracer->swo, trace_swo_close);
     g_autoptr(GError) error = NULL;
     if (tracer->writer &&
@@ -237,6 +263,7 @@ void tracer_free(struct tracer *tracer)
         status_notice(tracer->setup.status,
                       "stored %" PRIu64 " events of boot %" PRId64 "; the board dropped %" PRIu64,
                       tracer->stored, tracer->setup.boot, tracer->lost);
+    g_clear_pointer(&tracer->ring, trace_ring_free);
     g_clear_pointer(&tracer->writer, event_writer_free);
     g_clear_error(&tracer->error);
     g_array_unref(tracer->batch.events);

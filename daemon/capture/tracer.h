@@ -17,7 +17,6 @@ struct tracer_setup {
     struct target *target;
     const struct trace_plan *plan;
     int64_t boot;
-    struct trace_receipt *receipt; /* zeroed at first, and passed from one tracer to the next */
 };
 
 bool target_is_traced(const struct target *target);

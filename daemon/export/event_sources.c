@@ -5,11 +5,14 @@
 #define NO_FUNCTION UINT32_MAX
 
 /* The address of the function that a node is, or is a loop of. */
-static uint32_t function_of(const struct call_tree *tree, uint32_t number)
+static uint32_t function_of(const struct profile *profile, uint32_t number)
 {
-    const struct call_node *node = call_tree_node(tree, number);
+    const struct call_node *node = call_tree_node(profile->tree, number);
     while (scope_kind(node->scope) == SCOPE_LOOP)
-        node = call_tree_node(tree, node->parent);
+        node = call_tree_node(profile->tree, node->parent);
+    const struct symbol *function = names_function(profile->names, node->scope);
+    if (function)
+        return (uint32_t)function->address;
     return scope_kind(node->scope) == SCOPE_FUNCTION ? scope_subject(node->scope) : NO_FUNCTION;
 }
 
@@ -27,7 +30,7 @@ static bool survey_events(struct order_survey *survey, bool by_heat, GError **er
     survey->answered = profile->stretches->len > 0;
     profile_tell_losses(profile);
     for (uint32_t i = 1; i < profile->tree->nodes->len; i++) {
-        struct heat heat = {function_at(survey->functions, function_of(profile->tree, i)),
+        struct heat heat = {function_at(survey->functions, function_of(profile, i)),
                             own_time(call_tree_node(profile->tree, i))};
         if (heat.function && by_heat)
             g_array_append_val(survey->heats, heat);
@@ -51,7 +54,7 @@ void arcs_from_events(const struct profile *profile, GArray *arcs)
 {
     for (uint32_t i = 1; i < profile->tree->nodes->len; i++) {
         const struct call_node *node = call_tree_node(profile->tree, i);
-        struct arc arc = {function_of(profile->tree, node->parent), scope_subject(node->scope),
+        struct arc arc = {function_of(profile, node->parent), function_of(profile, i),
                           node->figures[NODE_CALLS]};
         if (scope_kind(node->scope) == SCOPE_FUNCTION && arc.count)
             g_array_append_val(arcs, arc);
@@ -62,7 +65,7 @@ double times_from_events(const struct profile *profile, GArray *times)
 {
     double sum = 0;
     for (uint32_t i = 1; !profile->in_ticks && i < profile->tree->nodes->len; i++) {
-        struct gmon_time time = {function_of(profile->tree, i),
+        struct gmon_time time = {function_of(profile, i),
                                  own_time(call_tree_node(profile->tree, i)) / 1e9};
         if (time.address == NO_FUNCTION)
             continue;

@@ -76,11 +76,7 @@ static struct table_row *row_at_address(const struct table *table, uint64_t addr
 
 static struct table_row *row_of_scope(const struct table *table, scope_id scope)
 {
-    const struct catalog *catalog = table->catalog;
-    const struct symbol *function =
-        scope_kind(scope) == SCOPE_FUNCTION
-            ? function_of_event(catalog->firmware, catalog->symbols, scope_subject(scope))
-            : NULL;
+    const struct symbol *function = names_function(table->profile->names, scope);
     return function ? row_at_address(table, function->address) : NULL;
 }
 

@@ -107,15 +107,23 @@ bool clock_rate(struct store *store, int64_t stream, struct tick_range range, ui
                 struct tick_rate *rate, GError **error)
 {
     struct tick_rate local = {.error = INFINITY};
-    if (!measure_range(store, stream, ALL_TICKS, rate, error) ||
+    int64_t stops = 0;
+    if (!query_run(store, &stops, error, "SELECT clock_stops FROM stream WHERE id = ?", "i",
+                   stream) ||
+        !measure_range(store, stream, ALL_TICKS, rate, error) ||
         (rate->error > GOOD_RATE_ERROR && !measure_range(store, stream, range, &local, error)))
         return false;
     if (local.error < rate->error)
         *rate = local;
-    bool refutes = rate->error <= MAX_RATE_ERROR &&
-                   fabs((double)stated - rate->hertz) > rate->hertz * rate->error;
-    if (!refutes)
+    /* Regular naps make a clock look steady and slow, but never fast. */
+    double excess = (double)stated - rate->hertz;
+    bool naps = stops || excess > rate->hertz * MAX_RATE_ERROR;
+    bool refutes = rate->error <= MAX_RATE_ERROR && fabs(excess) > rate->hertz * rate->error;
+    if (stops && (double)stated * (1 + MAX_RATE_ERROR) < rate->hertz * (1 - rate->error))
+        *rate = (struct tick_rate){0};
+    else if (naps || !refutes)
         *rate = (struct tick_rate){.hertz = (double)stated};
+    rate->stops = stops;
     return true;
 }
 

@@ -9,6 +9,7 @@ struct tick_rate {
     double hertz;  /* 0 if it is not known */
     bool measured; /* else it is as somebody stated it, and has no `error` */
     double error;  /* a fraction of `hertz` */
+    bool stops;    /* the clock was seen to stand still */
 };
 
 /*

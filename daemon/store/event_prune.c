@@ -17,14 +17,17 @@ static bool prune_stretch(struct store *store, const struct stretch *stretch,
                    "DELETE FROM chunk WHERE stream = ? AND position >= ? AND position < ?", "iii",
                    stretch->stream, first, end))
         return false;
-    /* A sum takes the largest summary that fits, so those below one that lies inside are idle. */
+    /* A sum takes the largest summary that fits, so those below one that lies inside are idle.
+     * But one with too many stacks was never stored. */
     for (unsigned level = 1; level < SUMMARY_LEVELS; level++) {
         int64_t size = summary_chunks(level);
         if (!query_run(store, NULL, error,
-                       "DELETE FROM summary WHERE stream = ? AND level = ? "
-                       "AND position >= ? AND position < ?",
-                       "iiii", stretch->stream, (int64_t)level - 1,
-                       (first + size - 1) / size * size, end / size * size))
+                       "DELETE FROM summary WHERE stream = ?1 AND level = ?2 "
+                       "AND position >= ?3 AND position < ?4 AND EXISTS"
+                       " (SELECT 1 FROM summary AS above WHERE stream = ?1 AND level = ?2 + 1"
+                       "  AND above.position = summary.position / ?5 * ?5)",
+                       "iiiii", stretch->stream, (int64_t)level - 1,
+                       (first + size - 1) / size * size, end / size * size, size))
             return false;
     }
     return query_run(store, NULL, error,

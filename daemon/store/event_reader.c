@@ -14,6 +14,12 @@ static bool tick_after(struct store *store, const struct stretch *stretch, int64
     return done;
 }
 
+static bool fail_pruned(GError **error)
+{
+    return fail(error, "old events of this window were pruned and only their sums remain; "
+                       "choose a later window with --since");
+}
+
 /* The first chunk that reaches those ticks, or else the number of chunks. */
 static bool find_chunk(struct store *store, int64_t stream, uint64_t ticks, int64_t *position,
                        GError **error)
@@ -25,7 +31,14 @@ static bool find_chunk(struct store *store, int64_t stream, uint64_t ticks, int6
                    " (SELECT max(position) + 1 FROM chunk WHERE stream = ?1))",
                    "ii", stream, (int64_t)ticks))
         return false;
-    return (*position >= 0 && *position < INT32_MAX) || store_damaged(store, "a stream", error);
+    if (*position < 0 || *position >= INT32_MAX)
+        return store_damaged(store, "a stream", error);
+    int64_t in_hole = 0;
+    return query_run(store, &in_hole, error,
+                     "SELECT position > 0 AND start_ticks >= ? FROM chunk "
+                     "WHERE stream = ? AND position = ?",
+                     "iii", (int64_t)ticks, stream, *position) &&
+           (!in_hole || fail_pruned(error));
 }
 
 /* Leaves `last_chunk` below `first_chunk` if no events are in the window. */
@@ -54,16 +67,19 @@ GArray *stretches_in_window(struct store *store, const struct window *window, ui
     g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(struct stretch));
     for (unsigned i = 0; i < window->spans->len && !*error; i++) {
         const struct span *span = &g_array_index(window->spans, struct span, i);
-        /* A stream that ended before the window began, or began after it, has no ticks in it. */
+        /* A stream that ended before the window began, or began after it, has no ticks in it. One
+         * with no anchor is known only to lie in its boot. */
+        bool whole_boot = !span->since && (window->open_ended || span->until != window->until);
         g_autoptr(Query) query = query_start(
             store, error,
             "SELECT id, ticks_per_second, knows_handlers FROM stream WHERE boot = ?1 "
             "AND NOT EXISTS (SELECT 1 FROM stream AS later WHERE boot = ?1 AND id > stream.id"
             " AND (SELECT min(time_us) FROM anchor WHERE anchor.stream = later.id) <= ?2) "
-            "AND (id = (SELECT min(id) FROM stream WHERE boot = ?1) OR"
-            " (SELECT min(time_us) FROM anchor WHERE anchor.stream = stream.id) <= ?3) ORDER BY id",
-            "iii", span->boot, span->since ? window->since_us : -1,
-            window->open_ended ? INT64_MAX : window->until_us);
+            "AND (id = (SELECT min(id) FROM stream WHERE boot = ?1) OR coalesce("
+            " (SELECT min(time_us) FROM anchor WHERE anchor.stream = stream.id) <= ?3, ?4)) "
+            "ORDER BY id",
+            "iiii", span->boot, span->since ? window->since_us : -1,
+            window->open_ended ? INT64_MAX : window->until_us, (int64_t)whole_boot);
         while (query_next(query, error)) {
             struct stretch stretch = {.store = store,
                                       .stream = sqlite3_column_int64(query, 0),
@@ -101,8 +117,7 @@ static bool walk_chunks(struct store *store, const struct stretch *stretch, int6
     walker_visit(walker, visitor, stretch->range);
     for (; query_next(query, error); position++) {
         if (sqlite3_column_int64(query, 3) != position) {
-            fail(error, "old events of this window were pruned and only their sums remain; "
-                        "choose a later window with --since");
+            fail_pruned(error);
             break;
         }
         uint64_t start = (uint64_t)sqlite3_column_int64(query, 0);

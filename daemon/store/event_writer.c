@@ -23,6 +23,10 @@ struct event_writer {
     bool knows_handlers;
     int64_t stream; /* 0 until it is stored */
     int64_t chunks;
+    struct ring_receipt receipt;
+    bool clock_stops;
+    uint32_t firmware_hz;
+    bool row_changed; /* one of the last three did, since the last flush */
 
     struct event *pending;
     size_t pending_count;
@@ -42,7 +46,7 @@ struct event_writer *event_writer_new(struct store *store, const struct stream_o
     *writer = (struct event_writer){.store = store,
                                     .boot = origin->boot,
                                     .ticks_per_second = origin->ticks_per_second,
-                                    .knows_handlers = handlers && handlers->len,
+                                    .knows_handlers = origin->elf != NULL,
                                     .pending = g_new(struct event, CHUNK_MAX_EVENTS),
                                     .walker = walker_new(handlers)};
     for (unsigned level = 0; level < SUMMARY_LEVELS; level++)
@@ -121,9 +125,38 @@ static bool insert_anchors(struct event_writer *writer, GError **error)
     return !*error;
 }
 
+static bool update_row(struct event_writer *writer, GError **error)
+{
+    const struct ring_receipt *receipt = &writer->receipt;
+    uint64_t rate = writer->ticks_per_second ? writer->ticks_per_second : writer->firmware_hz;
+    writer->row_changed = false;
+    return query_run(writer->store, NULL, error,
+                     "UPDATE stream SET ticks_per_second = ?, clock_stops = ?, ring_owner = ?,"
+                     " ring_tail = ?, ring_lost = ?, ring_lost_in_nmi = ? WHERE id = ?",
+                     "iiiiiii", (int64_t)rate, (int64_t)writer->clock_stops,
+                     (int64_t)receipt->owner, (int64_t)receipt->tail, (int64_t)receipt->lost,
+                     (int64_t)receipt->lost_in_nmi, writer->stream);
+}
+
+bool store_last_receipt(struct store *store, struct ring_receipt *receipt, GError **error)
+{
+    g_autoptr(Query) query =
+        query_start(store, error,
+                    "SELECT ring_owner, ring_tail, ring_lost, ring_lost_in_nmi FROM stream "
+                    "WHERE ring_owner != 0 ORDER BY id DESC LIMIT 1",
+                    "");
+    *receipt = (struct ring_receipt){0};
+    if (query_next(query, error))
+        *receipt = (struct ring_receipt){
+            (uint32_t)sqlite3_column_int64(query, 0), (uint32_t)sqlite3_column_int64(query, 1),
+            (uint32_t)sqlite3_column_int64(query, 2), (uint32_t)sqlite3_column_int64(query, 3)};
+    return !*error;
+}
+
 bool event_writer_flush(struct event_writer *writer, GError **error)
 {
-    if (writer->pending_count == 0 && !writer->has_anchors)
+    if (writer->pending_count == 0 && !writer->has_anchors &&
+        !(writer->stream && writer->row_changed))
         return true;
     bool done =
         transaction_begin(writer->store, error) &&
@@ -133,7 +166,8 @@ bool event_writer_flush(struct event_writer *writer, GError **error)
                                      "iii", writer->boot, (int64_t)writer->ticks_per_second,
                                      (int64_t)writer->knows_handlers)) &&
         (writer->pending_count == 0 || insert_chunk(writer, error)) &&
-        (!writer->has_anchors || insert_anchors(writer, error));
+        (!writer->has_anchors || insert_anchors(writer, error)) &&
+        (!writer->row_changed || update_row(writer, error));
     return transaction_end(writer->store, done, error);
 }
 
@@ -148,6 +182,24 @@ bool event_writer_append(struct event_writer *writer, const struct event *events
             return false;
     }
     return true;
+}
+
+bool event_writer_append_batch(struct event_writer *writer, const struct event *events,
+                               size_t count, struct ring_receipt receipt, GError **error)
+{
+    if ((writer->pending_count + count >= CHUNK_MAX_EVENTS && !event_writer_flush(writer, error)) ||
+        !event_writer_append(writer, events, count, error))
+        return false;
+    writer->row_changed |= memcmp(&writer->receipt, &receipt, sizeof receipt) != 0;
+    writer->receipt = receipt;
+    return true;
+}
+
+void event_writer_clock_stops(struct event_writer *writer, uint32_t firmware_hz)
+{
+    writer->row_changed |= !writer->clock_stops || writer->firmware_hz != firmware_hz;
+    writer->clock_stops = true;
+    writer->firmware_hz = firmware_hz;
 }
 
 void event_writer_anchor(struct event_writer *writer, const struct clock_anchor *anchor)

@@ -32,8 +32,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventWriter, event_writer_free)
 bool event_writer_append(struct event_writer *writer, const struct event *events, size_t count,
                          GError **error);
 
-/* Give one with every read of the board's clock, in order: a flush keeps the best and last.
+/* As above, for under CHUNK_MAX_EVENTS. They enter the store at one instant with `receipt`. */
+bool event_writer_append_batch(struct event_writer *writer, const struct event *events,
+                               size_t count, struct ring_receipt receipt, GError **error);
+
+/* The newest that has an owner; all zero if there is none. */
+bool store_last_receipt(struct store *store, struct ring_receipt *receipt, GError **error);
+
+/*
+ * Anchors then show only a lower bound of the rate. `firmware_hz` is the rate as the firmware has
+ * it now, or 0. It counts if no rate was stated.
  */
+void event_writer_clock_stops(struct event_writer *writer, uint32_t firmware_hz);
+
+/* Give one with every read of the board's clock, in order: a flush keeps the best and last. */
 void event_writer_anchor(struct event_writer *writer, const struct clock_anchor *anchor);
 
 /* Stores all that is pending. Call it with each snapshot, and at the end. */

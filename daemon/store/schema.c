@@ -75,7 +75,12 @@ static const char *const statements[] = {
     " knows_handlers INTEGER NOT NULL,"
     " events INTEGER NOT NULL DEFAULT 0,"
     " lost INTEGER NOT NULL DEFAULT 0,"
-    " uncounted_losses INTEGER NOT NULL DEFAULT 0) STRICT",
+    " uncounted_losses INTEGER NOT NULL DEFAULT 0,"
+    " clock_stops INTEGER NOT NULL DEFAULT 0,"
+    " ring_owner INTEGER NOT NULL DEFAULT 0,"
+    " ring_tail INTEGER NOT NULL DEFAULT 0,"
+    " ring_lost INTEGER NOT NULL DEFAULT 0,"
+    " ring_lost_in_nmi INTEGER NOT NULL DEFAULT 0) STRICT",
     "CREATE INDEX stream_by_boot ON stream (boot)",
 
     "CREATE TABLE chunk ("

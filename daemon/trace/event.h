@@ -54,4 +54,12 @@ struct clock_anchor {
 /* The latest time, in the year 2212; as an error, it says that the time is not known at all. */
 #define CLOCK_MAX_US INT64_C(7650000000000000)
 
+/* How far the stored events reach in a board's ring. The board may have been told more, or less. */
+struct ring_receipt {
+    uint32_t owner; /* 0 for none */
+    uint32_t tail;
+    uint32_t lost;
+    uint32_t lost_in_nmi;
+};
+
 #endif

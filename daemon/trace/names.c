@@ -54,9 +54,16 @@ static char *readable(const char *symbol)
     return printable(demangled);
 }
 
+const struct symbol *names_function(const struct names *names, scope_id scope)
+{
+    return scope_kind(scope) == SCOPE_FUNCTION
+               ? function_of_event(names->elf, names->functions, scope_subject(scope))
+               : NULL;
+}
+
 static void name_function(const struct names *names, uint32_t address, struct scope_name *name)
 {
-    const struct symbol *function = function_of_event(names->elf, names->functions, address);
+    const struct symbol *function = names_function(names, scope_of(SCOPE_FUNCTION, address));
     name->symbol = function ? printable(function->name) : NULL;
     name->name = function ? readable(function->name) : g_strdup_printf("0x%08x", address);
 }

@@ -25,4 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Names, names_free)
 /* Lives as long as `names`. What the ELF does not name gets its number. */
 const struct scope_name *name_of(struct names *names, scope_id scope);
 
+/* The function that a scope is, whatever address its events carry; NULL for any other scope. */
+const struct symbol *names_function(const struct names *names, scope_id scope);
+
 #endif

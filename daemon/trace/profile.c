@@ -97,6 +97,11 @@ bool profile_check(const struct profile *profile, GError **error)
     else if (profile->rate.measured && !profile->in_ticks)
         g_printerr("profd: the board's clock was measured at %.6g MHz, to within %.2g%%\n",
                    profile->rate.hertz / 1e6, profile->rate.error * 100);
+    else if (profile->rate.stops && !profile->in_ticks)
+        g_printerr(
+            "profd: the board's clock stops, as in sleep; times leave the stops out, and take "
+            "its rate to be %.6g MHz; --clock gives another\n",
+            profile->rate.hertz / 1e6);
     profile_tell_losses(profile);
     return true;
 }

@@ -52,3 +52,11 @@ GArray *stored_events(void)
     take_stored_events(append, events);
     return events;
 }
+
+void change_store(const char *sql)
+{
+    sqlite3 *database = NULL;
+    cr_assert_eq(sqlite3_open("profd.db", &database), SQLITE_OK);
+    cr_assert_eq(sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(database);
+}

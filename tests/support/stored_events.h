@@ -12,5 +12,6 @@ void take_stored_events(event_taker take, void *context);
 /* Of struct event. */
 GArray *stored_events(void);
 int64_t ask_store(const char *query);
+void change_store(const char *sql);
 
 #endif

@@ -10,6 +10,10 @@
 #define PAUSE 0
 #endif
 
+#ifdef CORE_HZ
+volatile uint32_t SystemCoreClock = CORE_HZ; /* NOLINT(readability-identifier-naming) */
+#endif
+
 /* Sites as a loop plugin makes them. */
 static const char function_name[] __attribute__((section(".profd.strings.branch"))) = "branch";
 static const struct {
@@ -85,6 +89,9 @@ uint32_t profd_trace_clock(void)
 int main(void)
 {
     profd_init();
+#ifdef CORE_HZ
+    (void)SystemCoreClock;
+#endif
 #ifdef MASKED
     __asm__ volatile("cpsid i");
 #endif

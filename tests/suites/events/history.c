@@ -3,9 +3,9 @@
 #include "daemon/trace/chunk.h"
 #include "daemon/trace/handlers.h"
 #include "tests/suites/events/support.h"
+#include "tests/support/stored_events.h"
 
 #include <math.h>
-#include <sqlite3.h>
 
 #define SNAPSHOTS 150
 
@@ -145,19 +145,11 @@ Test(history, chunks_keep_every_bit_and_refuse_damage)
     cr_assert_not(chunk_decode(bytes, size, 7, decoded, &count));
 }
 
-static void run_sql(const char *sql)
-{
-    sqlite3 *database = NULL;
-    cr_assert_eq(sqlite3_open("profd.db", &database), SQLITE_OK);
-    cr_assert_eq(sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
-    sqlite3_close(database);
-}
-
 Test(history, a_window_reads_no_earlier_chunk_and_damage_is_named)
 {
     record_script(
         "10:+main 20:snapshot 30:+middle 40:snapshot 50:+leaf 55:-leaf 60:snapshot 70:-middle");
-    run_sql("UPDATE chunk SET events = x'00' WHERE position = 0");
+    change_store("UPDATE chunk SET events = x'00' WHERE position = 0");
     assert_row(CALLS("--ticks", "--since", "3"), "main", "0 29 0 -");
     run_fails(WORDS(PROFD, "calls"), 1, "is damaged: a chunk of events");
 }
@@ -199,6 +191,16 @@ Test(history, a_clock_that_stops_in_sleep_gives_ticks_until_its_rate_is_stated)
     assert_row(CALLS("--since", "1"), "leaf", "10 640000 640000 64000");
     assert_row(CALLS("--clock", "64 MHz"), "leaf", "10 10000000 10000000 1000000");
     run_fails(WORDS(PROFD, "calls", "--clock", "fast"), 2, "a rate such as 64MHz");
+}
+
+Test(history, regular_naps_do_not_pass_for_a_slow_clock)
+{
+    record_seconds(64000000, 0);
+    assert_row(CALLS("--clock", "128MHz"), "leaf", "10 5000000 5000000 500000");
+    change_store("UPDATE stream SET clock_stops = 1");
+    assert_row(CALLS("--since", "1"), "leaf", "10 640000 640000 64000");
+    /* A rate below the mean cannot be true. */
+    assert_row(CALLS("--clock", "16MHz"), "leaf", "10 640000 640000 64000");
 }
 
 Test(history, boots_are_summed_and_no_call_spans_a_reset)

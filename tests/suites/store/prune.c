@@ -5,6 +5,7 @@
 #include "daemon/store/replay.h"
 #include "daemon/store/samples.h"
 #include "daemon/store/writer.h"
+#include "tests/support/stored_events.h"
 
 #include <criterion/criterion.h>
 #include <sys/stat.h>
@@ -136,9 +137,22 @@ static off_t file_size(void)
     return status.st_size;
 }
 
+/* As if the end of a window had moved into what was pruned. */
+static void assert_no_window_ends_in_a_hole(void)
+{
+    g_autoptr(GError) error = NULL;
+    change_store("DELETE FROM chunk WHERE position BETWEEN 690 AND 700");
+    g_autoptr(Store) store = store_open("profd.db", STORE_READ, &error);
+    g_autoptr(Window) window = window_resolve(store, NULL, "one", 0, &error);
+    cr_assert_null(stretches_in_window(store, window, 0, &error));
+    assert_contains(error->message, "were pruned");
+}
+
 Test(prune, thins_what_is_old_and_keeps_totals_and_marks_exact)
 {
     write_history();
+    /* As if these had had too many stacks to be stored. */
+    change_store("DELETE FROM summary WHERE stream = 2 AND level >= 2");
     off_t whole = file_size();
     cr_assert_eq(assert_history_is_exact(), SNAPSHOTS);
     run_ok(WORDS(PROFD, "prune", "--before", "1500"));
@@ -152,6 +166,7 @@ Test(prune, thins_what_is_old_and_keeps_totals_and_marks_exact)
     run_fails(WORDS(PROFD, "prune", "--max-size", "1k"), 1, "over its size limit");
     cr_assert_lt(assert_history_is_exact(), 500);
     run_fails(WORDS(PROFD, "prune", "--max-size", "12"), 2, "such as 500M");
+    assert_no_window_ends_in_a_hole();
 }
 
 Test(prune, a_recorder_thins_only_when_given_a_limit)

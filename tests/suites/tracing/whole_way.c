@@ -50,6 +50,47 @@ Test(whole_way, main_has_its_name_and_its_id_though_lld_wraps_it)
     cr_assert_geq(calls_of(rows, "main"), 0);
 }
 
+Test(whole_way, no_export_takes_main_for_its_wrapper)
+{
+    const char *elf = KNOWN_FIRMWARE(.mode = "trace");
+    struct board *board = board_at_rest(elf, (struct board_options){0});
+    board_run_to_rest(board);
+    run_ok(
+        WORDS((PROFD), "--probe", "stlink", "--elf", elf, "--count", "1", "--trace-clock", "1MHz"));
+    board_stop(board);
+    const char *const *formats = WORDS("order", "folded", "perfetto");
+    for (; *formats; formats++) {
+        size_t size = 0;
+        run_ok(WORDS((PROFD), "export", *formats, "-o", "out"));
+        const char *bytes = read_file("out", &size);
+        cr_assert(memmem(bytes, size, "main", 4) && !memmem(bytes, size, "__wrap", 6), "%s",
+                  *formats);
+    }
+    run_ok(WORDS((PROFD), "export", "pprof", "-o", "out.gz"));
+    run_ok(WORDS("gzip", "-d", "--force", "out.gz"));
+    run_ok(WORDS("grep", "-aq", "main", "out"));
+    cr_assert_eq(run(WORDS("grep", "-aq", "__wrap", "out")).status, 1);
+    run_ok(WORDS((PROFD), "export", "gmon", "-o", "gmon.out"));
+    const char *graph = run_ok(WORDS("arm-none-eabi-gprof", "-b", "-q", elf, "gmon.out"));
+    cr_assert(g_regex_match_simple(" 1/1 +main \\[\\d+\\]\n\\[.* tree ", graph, 0, 0), "%s", graph);
+}
+
+/* A board that rests has a cycle counter that stands still, as in sleep. */
+Test(whole_way, a_clock_that_stops_takes_its_rate_from_the_firmware)
+{
+    const char *elf = KNOWN_FIRMWARE(.mode = "trace", .compile_flags = WORDS("-DCORE_HZ=8000000"));
+    struct board *board = board_at_rest(elf, (struct board_options){0});
+    struct process *recorder = start_recorder("stlink", WORDS("--elf", elf));
+    board_run_to_rest(board);
+    catch_up();
+    assert_contains(run(WORDS((PROFD), "calls")).err, "rate to be 8 MHz");
+    board_poke32(board, "SystemCoreClock", 16000000);
+    catch_up();
+    recording_stop(recorder);
+    board_stop(board);
+    assert_contains(run(WORDS((PROFD), "calls")).err, "times are in ticks");
+}
+
 Test(whole_way, a_32_bit_register_with_link_time_optimisation)
 {
     const char *elf = KNOWN_FIRMWARE(.mode = REGISTER_MODE("--width 32"), .compiler = ARM_GCC,

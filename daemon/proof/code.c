@@ -292,38 +292,76 @@ static int compare_addresses(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-GHashTable *code_holders(const struct firmware *firmware, const char *name)
-{
-    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+struct call_map {
+    const struct firmware *firmware;
     struct graph graph;
-    if (!graph_build(&graph, firmware))
-        return names;
-    const struct symbol *all = (const struct symbol *)graph.functions->data;
-    g_autoptr(GArray) places = inlined_places(firmware, name);
-    uint32_t queued = 0;
-    for (uint32_t i = 0; i < graph.functions->len; i++)
-        if (g_str_equal(all[i].name, name))
-            mark_once(&graph, &queued, i, &graph.nodes[i].may_wait);
-    for (unsigned i = 0; i < places->len; i++) {
-        const struct symbol *host =
-            function_at(graph.functions, g_array_index(places, uint64_t, i));
-        if (host)
-            mark_once(&graph, &queued, (uint32_t)(host - all), &graph.nodes[host - all].may_wait);
+    GArray *inlined; /* of struct inlined_range; NULL until the graph is built */
+};
+
+struct call_map *call_map_new(const struct firmware *firmware)
+{
+    struct call_map *map = g_new0(struct call_map, 1);
+    map->firmware = firmware;
+    return map;
+}
+
+void call_map_free(struct call_map *map)
+{
+    if (map->inlined) {
+        graph_clear(&map->graph);
+        g_array_unref(map->inlined);
     }
-    spread_waiting(&graph, queued);
-    for (uint32_t i = 0; i < graph.sites->len; i++) {
-        const struct site *site = site_at(&graph, i);
-        if (site->ends[TO_CALLEES] != NONE && graph.nodes[site->ends[TO_CALLEES]].may_wait)
+    g_free(map);
+}
+
+/* Sets `may_wait` where calls lead to `name`, and returns the rising addresses on the way. */
+static GArray *mark_ways_to(struct call_map *map, const char *name)
+{
+    struct graph *graph = &map->graph;
+    const struct symbol *all = (const struct symbol *)graph->functions->data;
+    GArray *places = g_array_new(false, false, sizeof(uint64_t));
+    uint32_t queued = 0;
+    for (uint32_t i = 0; i < graph->functions->len; i++) {
+        graph->nodes[i].may_wait = false;
+        if (g_str_equal(all[i].name, name))
+            mark_once(graph, &queued, i, &graph->nodes[i].may_wait);
+    }
+    for (unsigned i = 0; i < map->inlined->len; i++) {
+        const struct inlined_range *range = &g_array_index(map->inlined, struct inlined_range, i);
+        if (!g_str_equal(range->name, name))
+            continue;
+        g_array_append_val(places, range->start);
+        const struct symbol *host = function_at(graph->functions, range->start);
+        if (host)
+            mark_once(graph, &queued, (uint32_t)(host - all), &graph->nodes[host - all].may_wait);
+    }
+    spread_waiting(graph, queued);
+    for (uint32_t i = 0; i < graph->sites->len; i++) {
+        const struct site *site = site_at(graph, i);
+        if (site->ends[TO_CALLEES] != NONE && graph->nodes[site->ends[TO_CALLEES]].may_wait)
             g_array_append_val(places, site->address);
     }
-    for (uint32_t i = 0; i < graph.functions->len; i++)
-        if (graph.nodes[i].may_wait)
-            g_hash_table_add(names, g_strdup(all[i].name));
     g_array_sort(places, compare_addresses);
-    g_autoptr(GPtrArray) inlined = inlined_at(firmware, places);
-    for (unsigned i = 0; i < inlined->len; i++)
-        g_hash_table_add(names, g_strdup(inlined->pdata[i]));
-    graph_clear(&graph);
+    return places;
+}
+
+GHashTable *code_holders(struct call_map *map, const char *name)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!map->inlined && !graph_build(&map->graph, map->firmware))
+        return names;
+    if (!map->inlined)
+        map->inlined = inlined_ranges(map->firmware);
+    g_autoptr(GArray) places = mark_ways_to(map, name);
+    for (uint32_t i = 0; i < map->graph.functions->len; i++)
+        if (map->graph.nodes[i].may_wait)
+            g_hash_table_add(names,
+                             (char *)g_array_index(map->graph.functions, struct symbol, i).name);
+    for (unsigned i = 0; i < map->inlined->len; i++) {
+        const struct inlined_range *range = &g_array_index(map->inlined, struct inlined_range, i);
+        if (inlined_range_holds_any(range, places))
+            g_hash_table_add(names, range->name);
+    }
     return names;
 }
 

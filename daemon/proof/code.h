@@ -18,11 +18,16 @@ enum code_fact {
  */
 GHashTable *code_facts(const struct firmware *firmware);
 
+/* Answers code_holders(). It reads the code and DWARF once, when it is first asked. */
+struct call_map;
+struct call_map *call_map_new(const struct firmware *firmware);
+void call_map_free(struct call_map *map);
+
 /*
  * The set of the symbol names of all functions from which direct calls lead to `name`, inlined or
- * not.
+ * not. The names are the map's.
  */
-GHashTable *code_holders(const struct firmware *firmware, const char *name);
+GHashTable *code_holders(struct call_map *map, const char *name);
 
 /* Of struct symbol: the functions that call `name` directly, or through a veneer named after it. */
 GArray *code_callers(const struct firmware *firmware, const char *name);

@@ -150,7 +150,7 @@ GArray *model_holders(const struct model *model, uint32_t function)
     if (known)
         return g_array_ref(known);
     g_autoptr(GHashTable) names =
-        code_holders(model->firmware, symbol_of(model_function_at(model, function)));
+        code_holders(model->calls, symbol_of(model_function_at(model, function)));
     GArray *holders = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t i = 0; i < model->functions->len; i++)
         if (model_function_at(model, i)->llvm &&

@@ -77,22 +77,29 @@ GPtrArray *inlined_at(const struct firmware *firmware, const GArray *addresses)
     return names;
 }
 
-struct search {
-    const char *name;
-    GArray *places;
-};
-
-static void add_place(Dwarf_Die *entry, const char *name, void *context)
+static void add_ranges(Dwarf_Die *entry, const char *name, void *ranges)
 {
-    struct search *search = context;
     Dwarf_Addr base, start, end;
-    if (g_str_equal(name, search->name) && dwarf_ranges(entry, 0, &base, &start, &end) > 0)
-        g_array_append_vals(search->places, &(uint64_t){start}, 1);
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;) {
+        struct inlined_range range = {g_strdup(name), start, end};
+        g_array_append_val(ranges, range);
+    }
 }
 
-GArray *inlined_places(const struct firmware *firmware, const char *name)
+static void clear_range(void *range)
 {
-    struct search search = {name, g_array_new(false, false, sizeof(uint64_t))};
-    visit_inlined(firmware, NULL, add_place, &search);
-    return search.places;
+    g_free(((struct inlined_range *)range)->name);
+}
+
+GArray *inlined_ranges(const struct firmware *firmware)
+{
+    GArray *ranges = g_array_new(false, false, sizeof(struct inlined_range));
+    g_array_set_clear_func(ranges, clear_range);
+    visit_inlined(firmware, NULL, add_ranges, ranges);
+    return ranges;
+}
+
+bool inlined_range_holds_any(const struct inlined_range *range, const GArray *addresses)
+{
+    return any_within(addresses, range->start, range->end);
 }

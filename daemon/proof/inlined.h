@@ -9,7 +9,14 @@
  */
 GPtrArray *inlined_at(const struct firmware *firmware, const GArray *addresses);
 
-/* Of uint64_t: an address in each inlined copy of the function with that symbol name. */
-GArray *inlined_places(const struct firmware *firmware, const char *name);
+/* One range of code that was inlined from the function with that symbol name. */
+struct inlined_range {
+    char *name;
+    uint64_t start, end;
+};
+
+/* Every struct inlined_range, for those who ask often. */
+GArray *inlined_ranges(const struct firmware *firmware);
+bool inlined_range_holds_any(const struct inlined_range *range, const GArray *addresses);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "daemon/firmware/gcc.h"
 #include "daemon/firmware/llvm.h"
+#include "daemon/proof/code.h"
 
 void model_free(struct model *model)
 {
@@ -13,6 +14,7 @@ void model_free(struct model *model)
     g_free(model->word_kinds);
     g_string_chunk_free(model->files);
     g_hash_table_unref(model->holders);
+    call_map_free(model->calls);
     g_free(model);
 }
 
@@ -106,6 +108,7 @@ struct model *model_new(const struct firmware *firmware, const struct layout *la
 {
     g_autoptr(Model) model = g_new0(struct model, 1);
     model->firmware = firmware;
+    model->calls = call_map_new(firmware);
     model->layout = *layout;
     model->functions = g_array_new(false, false, sizeof(struct model_function));
     model->files = g_string_chunk_new(4096);

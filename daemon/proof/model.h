@@ -55,6 +55,7 @@ struct model {
     GArray *gcc_objects;
     GStringChunk *files;
     GHashTable *holders; /* what model_holders() has found, by function */
+    struct call_map *calls;
 };
 
 /* Leaves out functions whose counters are not in the layout. `firmware` must outlive the model. */

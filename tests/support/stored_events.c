@@ -13,8 +13,14 @@ static sqlite3_stmt *prepare(const char *query)
     sqlite3_busy_timeout(database, 60000);
     cr_assert_eq(sqlite3_prepare_v2(database, query, -1, &statement, NULL), SQLITE_OK, "%s",
                  sqlite3_errmsg(database));
-    sqlite3_close_v2(database);
     return statement;
+}
+
+static void finish(sqlite3_stmt *statement)
+{
+    sqlite3 *database = sqlite3_db_handle(statement);
+    sqlite3_finalize(statement);
+    sqlite3_close(database);
 }
 
 int64_t ask_store(const char *query)
@@ -22,7 +28,7 @@ int64_t ask_store(const char *query)
     sqlite3_stmt *statement = prepare(query);
     cr_assert_eq(sqlite3_step(statement), SQLITE_ROW, "%s", query);
     int64_t answer = sqlite3_column_int64(statement, 0);
-    sqlite3_finalize(statement);
+    finish(statement);
     return answer;
 }
 
@@ -38,7 +44,7 @@ void take_stored_events(event_taker take, void *context)
                                (uint64_t)sqlite3_column_int64(chunks, 1), events, &count));
         take(context, events, count);
     }
-    sqlite3_finalize(chunks);
+    finish(chunks);
 }
 
 static void append(void *context, const struct event *events, size_t count)

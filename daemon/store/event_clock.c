@@ -160,6 +160,18 @@ bool clock_at_time(struct store *store, int64_t stream, double hertz, struct clo
     return true;
 }
 
+bool clock_at_snapshot(struct store *store, int64_t stream, double hertz, struct clock_anchor *at,
+                       GError **error)
+{
+    struct bracket bracket;
+    if (!find_bracket(store, stream, BY_TIME, at->time_us, &bracket, error))
+        return false;
+    if (bracket.empty || bracket.before.time_us > at->time_us)
+        return clock_at_time(store, stream, hertz, at, error);
+    *at = bracket.before;
+    return true;
+}
+
 bool clock_at_ticks(struct store *store, int64_t stream, double hertz, struct clock_anchor *at,
                     GError **error)
 {

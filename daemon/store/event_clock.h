@@ -25,4 +25,11 @@ bool clock_at_time(struct store *store, int64_t stream, double hertz, struct clo
 bool clock_at_ticks(struct store *store, int64_t stream, double hertz, struct clock_anchor *at,
                     GError **error);
 
+/*
+ * As clock_at_time(), for a snapshot's time. A recorder takes all events just before each, so this
+ * is the reading of the clock that came with them: one that stops in sleep cannot be interpolated.
+ */
+bool clock_at_snapshot(struct store *store, int64_t stream, double hertz, struct clock_anchor *at,
+                       GError **error);
+
 #endif

@@ -9,7 +9,7 @@ static bool tick_after(struct store *store, const struct stretch *stretch, int64
                        uint64_t *ticks, GError **error)
 {
     struct clock_anchor at = {.time_us = time_us};
-    bool done = clock_at_time(store, stretch->stream, stretch->rate.hertz, &at, error);
+    bool done = clock_at_snapshot(store, stretch->stream, stretch->rate.hertz, &at, error);
     *ticks = at.ticks ? at.ticks + 1 : 0;
     return done;
 }

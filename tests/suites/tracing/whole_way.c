@@ -133,3 +133,24 @@ Test(whole_way, an_agent_compiled_without_the_flags_does_not_link)
         join_words(WORDS(ARM_GCC, "-nostdlib", "empty.c"), (const char *const *)link);
     run_fails(words, 1, "profd_agent_needs_the_trace_flags_too");
 }
+
+Test(whole_way, marks_divide_the_events_exactly_though_the_clock_stops)
+{
+    const char *elf = FIRMWARE(.sources = WORDS("rounds.c"), .mode = "trace");
+    struct board *board = board_at_rest(elf, (struct board_options){0});
+    struct process *recorder = start_recorder("stlink", WORDS("--elf", elf));
+    const char *marks[] = {"a", "b", "c"};
+    for (uint32_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        board_set_input(board, 3 + 7 * i);
+        board_run_to_rest(board);
+        recording_mark(marks[i]);
+    }
+    recording_stop(recorder);
+    board_stop(board);
+#define TICKS_IN(...)                                                                              \
+    calls_of(json_object_get(run_json(WORDS(PROFD, "calls", "--json", __VA_ARGS__)), "rows"),      \
+             "tick")
+    cr_assert_eq(TICKS_IN("--until", "a"), 3);
+    cr_assert_eq(TICKS_IN("--since", "a", "--until", "b"), 10);
+    cr_assert_eq(TICKS_IN("--since", "b"), 17);
+}

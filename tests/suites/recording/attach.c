@@ -75,6 +75,17 @@ Test(attach, refuses_a_wrong_elf_with_neither)
     assert_wrong_elf_is_refused(true, true);
 }
 
+Test(attach, takes_the_address_of_an_agent_that_no_search_reaches_from_the_elf)
+{
+    const char *elf = ROUNDS(.script = "far_ram.ld");
+    struct board *board = board_start(elf, (struct board_options){.ram_size = 5 << 20});
+    rounds_run(board, 9);
+    run_ok(WORDS(ONCE, "--elf", elf));
+    cr_assert_lt(board_counters(board).bytes_read, 4096);
+    board_stop(board);
+    cr_assert_eq(exported_calls("tick", NULL), 9);
+}
+
 Test(attach, says_when_the_agent_was_never_started)
 {
     const char *elf = ROUNDS(.compile_flags = WORDS("-DNEVER_PUBLISH"));

@@ -107,13 +107,17 @@ static bool pivot(struct tableau *tableau, uint32_t row, uint32_t column, int64_
     return fits;
 }
 
+static bool is_out_of_bounds(const struct variable *variable)
+{
+    return variable->value < variable->lower || variable->value > variable->upper;
+}
+
 static uint32_t find_violation(const struct tableau *tableau)
 {
     uint32_t found = NONE;
     for (uint32_t i = 0; i < tableau->row_count; i++) {
         const struct variable *row = &tableau->rows[i];
-        if ((row->value < row->lower || row->value > row->upper) &&
-            (found == NONE || row->rank < tableau->rows[found].rank))
+        if (is_out_of_bounds(row) && (found == NONE || row->rank < tableau->rows[found].rank))
             found = i;
     }
     return found;
@@ -138,7 +142,27 @@ static bool solve(struct tableau *tableau)
     return false;
 }
 
-/* Counters that are zero stay so, and need no column; nor do counts made of them need a row. */
+/* False for a count that needs no row, since all its counters are zero. */
+static bool make_row(const struct flow *flow, uint32_t index, const int64_t *least,
+                     const int64_t *nodes, struct variable *row)
+{
+    const struct flow_count *count = flow_count_at(flow, index);
+    *row = (struct variable){flow_value(count, nodes), MAX(least[index], 0),
+                             least[index] == BALANCE_ZERO ? 0 : FLOW_LIMIT, NONE,
+                             flow->counter_count + index};
+    return nodes[count->plus] || nodes[count->minus];
+}
+
+static bool is_balanced(const struct flow *flow, const int64_t *least, const int64_t *nodes)
+{
+    struct variable row;
+    for (uint32_t i = 0; i < flow->counts->len; i++)
+        if (make_row(flow, i, least, nodes, &row) && is_out_of_bounds(&row))
+            return false;
+    return true;
+}
+
+/* Counters that are zero stay so, and need no column. */
 static void add_variables(struct tableau *tableau, const struct flow *flow, const int64_t *least,
                           const int64_t *nodes, uint32_t *row_counts)
 {
@@ -147,15 +171,9 @@ static void add_variables(struct tableau *tableau, const struct flow *flow, cons
         if (value)
             tableau->columns[tableau->column_count++] = (struct variable){value, 0, value, i, i};
     }
-    for (uint32_t i = 0; i < flow->counts->len; i++) {
-        const struct flow_count *count = flow_count_at(flow, i);
-        if (!nodes[count->plus] && !nodes[count->minus])
-            continue;
-        row_counts[tableau->row_count] = i;
-        tableau->rows[tableau->row_count++] = (struct variable){
-            flow_value(count, nodes), MAX(least[i], 0), least[i] == BALANCE_ZERO ? 0 : FLOW_LIMIT,
-            NONE, flow->counter_count + i};
-    }
+    for (uint32_t i = 0; i < flow->counts->len; i++)
+        if (make_row(flow, i, least, nodes, &tableau->rows[tableau->row_count]))
+            row_counts[tableau->row_count++] = i;
 }
 
 static bool fill_cells(struct tableau *tableau, const struct flow *flow, const uint32_t *row_counts)
@@ -192,8 +210,6 @@ static bool lower_counters(const struct flow *flow, const int64_t *least, const 
     g_autofree uint32_t *used_columns = g_new(uint32_t, flow->counter_count);
     struct tableau tableau = {.rows = rows, .columns = columns, .used_columns = used_columns};
     add_variables(&tableau, flow, least, nodes, row_counts);
-    if (find_violation(&tableau) == NONE)
-        return true;
     uint64_t cell_count = (uint64_t)tableau.row_count * tableau.column_count;
     tableau.work = cell_count + (uint64_t)tableau.column_count * flow_node_count(flow);
     if (cell_count > MAX_CELLS || tableau.work > MAX_WORK)
@@ -210,6 +226,7 @@ static bool lower_counters(const struct flow *flow, const int64_t *least, const 
 void flow_balance(const struct flow *flow, const int64_t *least, int64_t *counters)
 {
     g_autofree int64_t *nodes = g_new(int64_t, flow_node_count(flow));
-    if (!flow_evaluate(flow, counters, nodes) || !lower_counters(flow, least, nodes, counters))
+    if (!flow_evaluate(flow, counters, nodes) ||
+        (!is_balanced(flow, least, nodes) && !lower_counters(flow, least, nodes, counters)))
         memset(counters, 0, flow->counter_count * sizeof *counters);
 }

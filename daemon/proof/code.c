@@ -118,11 +118,13 @@ static unsigned scan_function(struct graph *graph, uint32_t index)
     for (uint64_t at = 0, step; at + 2 <= size; at += step) {
         uint64_t address = start + at;
         uint32_t before = word;
-        word = (uint32_t)load_le(code + at, MIN(size - at, 4));
+        word = (uint32_t)(size - at >= 4 ? load_le(code + at, 4) : load_le(code + at, size - at));
         struct instruction instruction = graph->decode(word, before);
         pass_markers(graph, address, &in_data);
         step = in_data ? 2 : instruction.size;
         enum effect effect = in_data ? EFFECT_NONE : instruction.effect;
+        if (effect == EFFECT_NONE)
+            continue;
         uint64_t target = address + (uint64_t)instruction.distance;
         bool leaves = target - start >= size;
         returns |= effect == EFFECT_RETURN || (effect == EFFECT_JUMP && leaves);
@@ -130,8 +132,7 @@ static unsigned scan_function(struct graph *graph, uint32_t index)
             close_loop(graph, outside_loops, target);
         const struct symbol *callee =
             effect == EFFECT_CALL || leaves ? function_at(graph->functions, target) : NULL;
-        if (effect == EFFECT_WAIT ||
-            (effect != EFFECT_NONE && callee && callee->address == target)) {
+        if (effect == EFFECT_WAIT || (callee && callee->address == target)) {
             g_array_append_val(outside_loops, graph->sites->len);
             add_site(graph, address, index, callee ? (uint32_t)(callee - all) : NONE);
         }

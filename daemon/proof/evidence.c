@@ -5,19 +5,26 @@
 struct evidence *evidence_new(const struct model *model)
 {
     uint32_t words = model->layout.size / 8 + 1, node_count = 1;
+    struct function_evidence *functions =
+        g_new0(struct function_evidence, model->functions->len + 1);
     for (uint32_t i = 0; i < model->functions->len; i++) {
         const struct flow *flow = model_function_at(model, i)->flow;
-        node_count = MAX(node_count, flow ? flow_node_count(flow) : 0);
+        if (!flow)
+            continue;
+        node_count = MAX(node_count, flow_node_count(flow));
+        functions[i].entry_counted = flow->entry_counted;
+        functions[i].counts_callers = flow->counts_callers;
     }
     struct evidence *evidence = g_new(struct evidence, 1);
     *evidence = (struct evidence){
         .model = model,
-        .functions = g_new(struct function_evidence, model->functions->len + 1),
+        .functions = functions,
         .counters = g_new(int64_t, words),
         .first_counters = g_new(int64_t, words),
         .next_counters = g_new(int64_t, words),
         .nodes = g_new(int64_t, node_count),
         .counts = g_new(struct count_evidence, model->count_total + 1),
+        .starts = g_new(struct count_start, model->count_total + 1),
         .holders = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
     evidence_begin_boot(evidence, false);
@@ -32,6 +39,7 @@ void evidence_free(struct evidence *evidence)
     g_free(evidence->next_counters);
     g_free(evidence->nodes);
     g_free(evidence->counts);
+    g_free(evidence->starts);
     g_hash_table_unref(evidence->holders);
     g_free(evidence);
 }
@@ -46,12 +54,17 @@ void evidence_begin_boot(struct evidence *evidence, bool has_start)
     memset(evidence->counters, 0, model->layout.size);
     memset(evidence->first_counters, 0, model->layout.size);
     memset(evidence->counts, 0, model->count_total * sizeof *evidence->counts);
+    if (has_start)
+        memset(evidence->starts, 0, model->count_total * sizeof *evidence->starts);
     for (uint32_t i = 0; i < model->functions->len; i++) {
         const struct model_function *function = model_function_at(model, i);
         evidence->functions[i] = (struct function_evidence){
+            .entry_counted = evidence->functions[i].entry_counted,
+            .counts_callers = evidence->functions[i].counts_callers,
             .counters = evidence->counters + function->offset / 8,
             .first_counters = evidence->first_counters + function->offset / 8,
             .counts = evidence->counts + function->first_count,
+            .starts = has_start ? evidence->starts + function->first_count : NULL,
             .exact = true,
         };
     }
@@ -61,8 +74,9 @@ void evidence_begin_boot(struct evidence *evidence, bool has_start)
 static void refute(struct tracked function, uint32_t index, int64_t high, int64_t open)
 {
     struct count_evidence *count = &function.known->counts[index];
-    count->floor = MIN(count->floor, MAX(high + (function.flow->counts_callers ? open : 0), 0));
-    function.known->broken |= high + open < 0 && flow_count_at(function.flow, index)->shown;
+    count->floor = MIN(count->floor, MAX(high + (function.known->counts_callers ? open : 0), 0));
+    if (high + open < 0)
+        function.known->broken |= flow_count_at(function.flow, index)->shown;
 }
 
 /* Draws what follows from the last reading, which is within the window or before it. */
@@ -77,8 +91,9 @@ static void judge(const struct evidence *evidence, struct tracked function, int6
         int64_t open = count->passed || outlived ? 0 : calls;
         refute(function, i, count->last.high, open);
         count->floor = MAX(count->floor, count->last.low - open);
-        if (evidence->has_start && evidence->phase != BEFORE_WINDOW)
-            count->ceiling = MIN(count->ceiling, MAX(count->last.high + open, 0));
+        if (known->starts && evidence->phase != BEFORE_WINDOW)
+            known->starts[i].ceiling =
+                MIN(known->starts[i].ceiling, MAX(count->last.high + open, 0));
     }
     known->judged_open = calls;
 }
@@ -110,6 +125,24 @@ static struct reading bracket(const struct reading *before, const struct flow_co
     return now;
 }
 
+/* A count that was always zero has nothing to prove, but for a ceiling. */
+static bool is_uneven(struct tracked function)
+{
+    const struct function_evidence *known = function.known;
+    for (uint32_t i = 0; i < function.flow->counts->len; i++)
+        if (known->counts[i].changed_at < known->entered_at &&
+            (known->counts[i].changed_at || known->starts))
+            return true;
+    return false;
+}
+
+/* Only for an uneven function does judge() depend on more than the calls in progress. */
+static void expire_judgement(struct function_evidence *known)
+{
+    if (known->uneven)
+        known->judged_open = -1;
+}
+
 static void take_reading(struct evidence *evidence, struct tracked function,
                          const int64_t *counters, enum timing timing)
 {
@@ -127,13 +160,14 @@ static void take_reading(struct evidence *evidence, struct tracked function,
         count->passed = called_once && stage > flow_count_at(flow, i)->stage &&
                         (same_plus || timing == TIMING_INSTANT);
         count->last = now;
-        if (!known->changed_in_window && evidence->phase != BEFORE_WINDOW)
-            count->first = now;
+        if (known->starts && !known->changed_in_window && evidence->phase != BEFORE_WINDOW)
+            known->starts[i].first = now;
     }
     known->calls = known->counts[flow->entry].last.plus;
     known->entered_at = known->counts[flow->entry].changed_at;
+    known->uneven = is_uneven(function);
     judge(evidence, function, open_calls_while_running(evidence, function));
-    known->judged_open = -1;
+    expire_judgement(known);
 }
 
 /* What is subtracted can be no more at the window's end than it is now. */
@@ -240,8 +274,9 @@ static void judge_all(struct evidence *evidence)
 {
     for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
         struct tracked function = tracked_at(evidence, i);
-        if (!function.flow || function.model->counter_size != 8 ||
-            function.known->changed_after_window)
+        bool never_ran = !evidence->has_start && !function.known->changed_in_window;
+        if (never_ran || function.known->changed_after_window || !function.flow ||
+            function.model->counter_size != 8)
             continue;
         int64_t open = open_calls(evidence, function);
         if (open != function.known->judged_open)
@@ -261,7 +296,7 @@ void evidence_add(struct evidence *evidence, int64_t number, const struct snapsh
     for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
         struct tracked function = tracked_at(evidence, i);
         function.known->filled = 0;
-        if (function.model->counter_size == 8 && function.known->read_at != number)
+        if (function.known->read_at != number && function.model->counter_size == 8)
             observe_unread(evidence, function, image);
     }
     open_calls_survey(evidence);
@@ -272,10 +307,8 @@ void evidence_start_window(struct evidence *evidence)
 {
     evidence->phase = IN_WINDOW;
     memcpy(evidence->first_counters, evidence->counters, evidence->model->layout.size);
-    for (uint32_t i = 0; i < evidence->model->count_total; i++) {
-        evidence->counts[i].first = evidence->counts[i].last;
-        evidence->counts[i].ceiling = FLOW_LIMIT;
-    }
+    for (uint32_t i = 0; i < evidence->model->count_total; i++)
+        evidence->starts[i] = (struct count_start){evidence->counts[i].last, FLOW_LIMIT};
     for (uint32_t i = 0; i < evidence->model->functions->len; i++)
         evidence->functions[i].judged_open = -1;
     judge_all(evidence);
@@ -285,7 +318,7 @@ void evidence_end_window(struct evidence *evidence)
 {
     evidence->phase = AFTER_WINDOW;
     for (uint32_t i = 0; i < evidence->model->functions->len; i++)
-        evidence->functions[i].judged_open = -1;
+        expire_judgement(&evidence->functions[i]);
     judge_all(evidence);
 }
 

@@ -18,25 +18,34 @@ struct reading {
 };
 
 struct count_evidence {
-    struct reading last;  /* the last reading within the window */
-    struct reading first; /* the last before the window */
-    int64_t floor;        /* it truly ran this often by the window's end */
-    int64_t ceiling;      /* and no more often than this before the window */
-    int64_t changed_at;   /* a snapshot's number */
-    bool passed;          /* the function's only call has left it behind */
-    bool told;            /* the news so far has it as proven */
+    struct reading last; /* the last reading within the window */
+    int64_t floor;       /* it truly ran this often by the window's end */
+    int64_t changed_at;  /* a snapshot's number */
+    bool passed;         /* the function's only call has left it behind */
+    bool told;           /* the news so far has it as proven */
+};
+
+/* Kept apart, since most boots lie in the window from their start and need none. */
+struct count_start {
+    struct reading first; /* the last reading before the window */
+    int64_t ceiling;      /* it ran no more often than this before the window */
 };
 
 struct function_evidence {
-    int64_t calls; /* of the reading `last`; kept here too, since every snapshot asks for it */
+    /* Kept here too, since every snapshot asks for them. */
+    int64_t calls;                      /* of the reading `last` */
+    bool entry_counted, counts_callers; /* of its flow */
+
     int64_t *counters, *first_counters; /* of the readings `last` and `first` */
     struct count_evidence *counts;
+    struct count_start *starts;              /* NULL if the window starts with the boot */
     int64_t changed_at, entered_at, read_at; /* snapshots' numbers */
     uint64_t same_from, same_until; /* reads' ordinals: it did not change between these two */
     uint32_t filled;                /* how many of its counters the next reading has so far */
     uint64_t begun;                 /* the read that gave the first of them */
     int64_t judged_open;            /* the calls in progress last allowed for; -1 if out of date */
     bool exact;                     /* the last reading is of one instant */
+    bool uneven;                    /* a count has stood still for longer than that of calls */
     bool held;                      /* it may be waiting for a long call of another function */
     bool changed_in_window, changed_after_window;
     bool broken, told_broken; /* its counters contradict each other */
@@ -59,6 +68,7 @@ struct evidence {
     /* Storage, by a word's place in the image or a count's in the model. */
     int64_t *counters, *first_counters, *next_counters, *nodes;
     struct count_evidence *counts;
+    struct count_start *starts;
 };
 
 /* `model` must be described, and outlive the evidence. */

@@ -2,14 +2,18 @@
 
 /* Finding the ordered counts takes one evaluation for each group of counters. */
 #define ORDER_GROUPS 48u
+/* Most functions have fewer counts, and searching those costs less than a hash table. */
+#define FEW_COUNTS 48u
 
 struct flow *flow_new(uint32_t counter_count)
 {
     struct flow *flow = g_new0(struct flow, 1);
     flow->counter_count = counter_count;
-    flow->steps = g_array_new(false, false, sizeof(struct flow_step));
-    flow->counts = g_array_new(false, false, sizeof(struct flow_count));
-    flow->implications = g_array_new(false, false, sizeof(struct flow_implication));
+    flow->steps = g_array_sized_new(false, false, sizeof(struct flow_step), counter_count);
+    flow->counts = g_array_sized_new(false, false, sizeof(struct flow_count),
+                                     2 * MIN(counter_count, FEW_COUNTS));
+    flow->implications =
+        g_array_sized_new(false, false, sizeof(struct flow_implication), counter_count);
     flow->counter_stages = g_new0(uint32_t, MAX(counter_count, 1));
     flow->entry = FLOW_NO_COUNT;
     return flow;
@@ -66,23 +70,38 @@ static guint hash_nodes(gconstpointer key)
     return (guint)(*(const uint64_t *)key * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
-uint32_t flow_add_count(struct flow *flow, struct flow_count count)
+/* The index of the count with the same nodes, or else the next free one. */
+static uint32_t place_count(struct flow *flow, struct flow_count count)
 {
+    for (uint32_t i = 0; i < MIN(flow->counts->len, FEW_COUNTS); i++)
+        if (flow_count_at(flow, i)->plus == count.plus &&
+            flow_count_at(flow, i)->minus == count.minus)
+            return i;
+    if (flow->counts->len < FEW_COUNTS)
+        return flow->counts->len;
     if (!flow->counts_by_nodes)
         flow->counts_by_nodes = g_hash_table_new_full(hash_nodes, g_int64_equal, g_free, NULL);
     uint64_t key = (uint64_t)count.plus << 32 | count.minus;
     void *found;
-    if (g_hash_table_lookup_extended(flow->counts_by_nodes, &key, NULL, &found)) {
-        struct flow_count *like = flow_count_at(flow, GPOINTER_TO_UINT(found));
-        like->stage = MAX(like->stage, count.stage);
-        like->regions += count.regions;
-        like->shown |= count.shown;
+    if (g_hash_table_lookup_extended(flow->counts_by_nodes, &key, NULL, &found))
         return GPOINTER_TO_UINT(found);
-    }
     g_hash_table_insert(flow->counts_by_nodes, g_memdup2(&key, sizeof key),
                         GUINT_TO_POINTER(flow->counts->len));
-    g_array_append_val(flow->counts, count);
-    return flow->counts->len - 1;
+    return flow->counts->len;
+}
+
+uint32_t flow_add_count(struct flow *flow, struct flow_count count)
+{
+    uint32_t index = place_count(flow, count);
+    if (index == flow->counts->len) {
+        g_array_append_val(flow->counts, count);
+        return index;
+    }
+    struct flow_count *like = flow_count_at(flow, index);
+    like->stage = MAX(like->stage, count.stage);
+    like->regions += count.regions;
+    like->shown |= count.shown;
+    return index;
 }
 
 void flow_imply(struct flow *flow, uint32_t cause, uint32_t effect, bool weak)

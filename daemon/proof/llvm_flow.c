@@ -1,6 +1,8 @@
 /* What the nesting of clang's regions tells about the paths through a function. */
 #include "daemon/proof/llvm_mapping.h"
 
+#define USUAL_REGIONS 64
+
 /* A region's place in file 0: for one in a macro, that of the outermost expansion. */
 struct place {
     source_position start, end;
@@ -210,7 +212,8 @@ static bool ends_in_loop(const struct analysis *analysis, const uint32_t *enclos
 struct flow *flow_from_mapping(const struct mapping_record *record, uint32_t counter_count)
 {
     g_autoptr(Flow) flow = flow_new(counter_count);
-    g_autoptr(GArray) regions = g_array_new(false, false, sizeof(struct mapping_region));
+    g_autoptr(GArray) regions =
+        g_array_sized_new(false, false, sizeof(struct mapping_region), USUAL_REGIONS);
     struct mapping mapping = {.regions = regions};
     if (counter_count == 0 || !mapping_parse(record, flow, &mapping) || regions->len == 0)
         return NULL;

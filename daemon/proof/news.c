@@ -53,6 +53,16 @@ void news_apply(struct evidence *evidence, GBytes *news, bool after_window)
 
 void news_finish(struct evidence *evidence)
 {
-    for (uint32_t i = 0; i < evidence->model->count_total; i++)
-        evidence->counts[i].floor = MAX(evidence->counts[i].floor, evidence->counts[i].told);
+    const struct model *model = evidence->model;
+    for (uint32_t i = 0, at = 0; i < model->functions->len; i++) {
+        uint32_t end = i + 1 < model->functions->len ? model_function_at(model, i + 1)->first_count
+                                                     : model->count_total;
+        for (; at < end; at++) {
+            struct count_evidence *count = &evidence->counts[at];
+            if (!count->told || count->floor > 0)
+                continue;
+            count->floor = 1;
+            evidence->functions[i].judged_open = -1;
+        }
+    }
 }

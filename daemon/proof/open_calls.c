@@ -12,7 +12,7 @@
 /* A first call may have begun just after its counter was read. */
 static int64_t most_calls(struct tracked function)
 {
-    if (!function.flow || !function.flow->entry_counted)
+    if (!function.known->entry_counted)
         return FLOW_LIMIT;
     return MAX(function.known->calls, 1);
 }
@@ -27,7 +27,7 @@ static bool is_endless(struct tracked function)
 static bool stays_open(const struct evidence *evidence, struct tracked function)
 {
     bool main_goes_on = function.model->is_main && (!evidence->at_rest || evidence->tasks > 0);
-    return !function.flow->counts_callers && (is_endless(function) || main_goes_on);
+    return !function.known->counts_callers && (is_endless(function) || main_goes_on);
 }
 
 bool open_calls_settle(const struct evidence *evidence, struct tracked function)
@@ -79,9 +79,10 @@ static void find_held(struct evidence *evidence)
         evidence->functions[i].held = false;
     for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
         struct tracked function = tracked_at(evidence, i);
-        if (!function.model->llvm || !function.flow || is_endless(function) ||
-            function.model->is_main || function.known->changed_at != evidence->number ||
-            function.known->entered_at == evidence->number || function.known->calls == 0)
+        if (function.known->changed_at != evidence->number ||
+            function.known->entered_at == evidence->number || function.known->calls == 0 ||
+            !function.model->llvm || !function.flow || is_endless(function) ||
+            function.model->is_main)
             continue;
         GArray *holders = g_hash_table_lookup(evidence->holders, GUINT_TO_POINTER(i));
         if (!holders && g_hash_table_size(evidence->holders) < MAX_LONG_CALLS) {

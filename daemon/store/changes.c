@@ -116,13 +116,19 @@ static bool take_varint(struct stream *stream, uint64_t *value)
     return false;
 }
 
+/* Takes the bitmap 64 bits at a time, since most of it is zero. */
 static bool decode_words(struct stream *shape, struct stream *values, uint8_t *words, uint32_t size)
 {
-    for (uint32_t group = 0; group < size; group += 64) {
-        if (shape->next == shape->end)
-            return false;
-        for (unsigned changed = *shape->next++; changed; changed &= changed - 1) {
-            uint32_t at = group + 8 * (uint32_t)__builtin_ctz(changed);
+    const uint8_t *bitmap = shape->next;
+    size_t length = ((size_t)size + 63) / 64;
+    if (length > (size_t)(shape->end - bitmap))
+        return false;
+    shape->next += length;
+    for (size_t i = 0; i < length; i += 8) {
+        uint64_t changed =
+            length - i >= 8 ? load_le(bitmap + i, 8) : load_le(bitmap + i, length - i);
+        for (; changed; changed &= changed - 1) {
+            size_t at = 64 * i + 8 * (size_t)__builtin_ctzll(changed);
             uint64_t difference = 0;
             if (at >= size || !take_varint(values, &difference))
                 return false;

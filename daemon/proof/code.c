@@ -268,25 +268,6 @@ static void add_facts(GHashTable *by_name, const char *name, unsigned facts)
     g_hash_table_insert(by_name, g_strdup(name), GUINT_TO_POINTER(facts));
 }
 
-GHashTable *code_facts(const struct firmware *firmware)
-{
-    GHashTable *by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct graph graph;
-    if (!graph_build(&graph, firmware))
-        return by_name;
-    peel(&graph, TO_CALLEES);
-    peel(&graph, TO_CALLERS);
-    g_autoptr(GArray) waits = find_waits(&graph);
-    g_autoptr(GPtrArray) inlined = inlined_at(firmware, waits);
-    for (uint32_t i = 0; i < graph.functions->len; i++)
-        add_facts(by_name, g_array_index(graph.functions, struct symbol, i).name,
-                  graph.nodes[i].facts);
-    for (unsigned i = 0; i < inlined->len; i++)
-        add_facts(by_name, inlined->pdata[i], CODE_WAITS);
-    graph_clear(&graph);
-    return by_name;
-}
-
 static int compare_addresses(const void *a, const void *b)
 {
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
@@ -295,8 +276,8 @@ static int compare_addresses(const void *a, const void *b)
 
 struct call_map {
     const struct firmware *firmware;
-    struct graph graph;
-    GArray *inlined; /* of struct inlined_range; NULL until the graph is built */
+    struct graph graph; /* all zero until needed */
+    GArray *inlined;    /* of struct inlined_range; NULL until needed */
 };
 
 struct call_map *call_map_new(const struct firmware *firmware)
@@ -308,11 +289,41 @@ struct call_map *call_map_new(const struct firmware *firmware)
 
 void call_map_free(struct call_map *map)
 {
-    if (map->inlined) {
+    if (map->graph.functions)
         graph_clear(&map->graph);
-        g_array_unref(map->inlined);
-    }
+    g_clear_pointer(&map->inlined, g_array_unref);
     g_free(map);
+}
+
+static bool read_graph(struct call_map *map)
+{
+    return map->graph.functions || graph_build(&map->graph, map->firmware);
+}
+
+GHashTable *call_map_facts(struct call_map *map)
+{
+    GHashTable *by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!read_graph(map))
+        return by_name;
+    struct graph *graph = &map->graph;
+    peel(graph, TO_CALLEES);
+    peel(graph, TO_CALLERS);
+    g_autoptr(GArray) waits = find_waits(graph);
+    g_autoptr(GPtrArray) inlined = inlined_at(map->firmware, waits);
+    for (uint32_t i = 0; i < graph->functions->len; i++)
+        add_facts(by_name, g_array_index(graph->functions, struct symbol, i).name,
+                  graph->nodes[i].facts);
+    for (unsigned i = 0; i < inlined->len; i++)
+        add_facts(by_name, inlined->pdata[i], CODE_WAITS);
+    return by_name;
+}
+
+GHashTable *code_facts(const struct firmware *firmware)
+{
+    struct call_map *map = call_map_new(firmware);
+    GHashTable *by_name = call_map_facts(map);
+    call_map_free(map);
+    return by_name;
 }
 
 /* Sets `may_wait` where calls lead to `name`, and returns the rising addresses on the way. */
@@ -349,7 +360,7 @@ static GArray *mark_ways_to(struct call_map *map, const char *name)
 GHashTable *code_holders(struct call_map *map, const char *name)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!map->inlined && !graph_build(&map->graph, map->firmware))
+    if (!read_graph(map))
         return names;
     if (!map->inlined)
         map->inlined = inlined_ranges(map->firmware);

@@ -23,6 +23,9 @@ struct call_map;
 struct call_map *call_map_new(const struct firmware *firmware);
 void call_map_free(struct call_map *map);
 
+/* code_facts() from the map's reading of the code. Ask once, and before code_holders(). */
+GHashTable *call_map_facts(struct call_map *map);
+
 /*
  * The set of the symbol names of all functions from which direct calls lead to `name`, inlined or
  * not. The names are the map's.

@@ -1,4 +1,5 @@
 /* Gives each function of a model its flow. */
+#include "daemon/firmware/functions.h"
 #include "daemon/firmware/llvm.h"
 #include "daemon/proof/code.h"
 #include "daemon/proof/gcc_notes.h"
@@ -94,11 +95,20 @@ static bool describe_gcc(struct model *model, struct store *store, int64_t firmw
 
 static const char *symbol_of(const struct model_function *function)
 {
-    const char *name = function->name ? function->name : "";
-    const char *symbol = name + strlen(name);
-    while (symbol > name && symbol[-1] != ':' && symbol[-1] != ';')
-        symbol--;
-    return symbol;
+    return name_without_file(function->name ? function->name : "");
+}
+
+static void index_symbols(struct model *model)
+{
+    model->by_symbol = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t i = 0; i < model->functions->len; i++) {
+        struct model_function *function = model_function_at(model, i);
+        if (!function->llvm)
+            continue;
+        const char *symbol = symbol_of(function);
+        function->namesake = GPOINTER_TO_UINT(g_hash_table_lookup(model->by_symbol, symbol));
+        g_hash_table_insert(model->by_symbol, (char *)symbol, GUINT_TO_POINTER(i + 1));
+    }
 }
 
 static void describe_calls(struct model_function *function, GHashTable *facts_by_name)
@@ -137,9 +147,10 @@ bool model_describe(struct model *model, struct store *store, int64_t firmware, 
     if (!describe_gcc(model, store, firmware, error))
         return false;
     /* GCC's graphs leave nothing for the machine code to tell. */
-    g_autoptr(GHashTable) facts = model->llvm ? code_facts(model->firmware) : NULL;
+    g_autoptr(GHashTable) facts = model->llvm ? call_map_facts(model->calls) : NULL;
     for (uint32_t i = 0; i < model->functions->len; i++)
         describe_calls(model_function_at(model, i), facts);
+    index_symbols(model);
     number_counts(model);
     return true;
 }
@@ -152,10 +163,12 @@ GArray *model_holders(const struct model *model, uint32_t function)
     g_autoptr(GHashTable) names =
         code_holders(model->calls, symbol_of(model_function_at(model, function)));
     GArray *holders = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t i = 0; i < model->functions->len; i++)
-        if (model_function_at(model, i)->llvm &&
-            g_hash_table_contains(names, symbol_of(model_function_at(model, i))))
-            g_array_append_val(holders, i);
+    GHashTableIter next;
+    g_hash_table_iter_init(&next, names);
+    for (void *name; g_hash_table_iter_next(&next, &name, NULL);)
+        for (uint32_t at = GPOINTER_TO_UINT(g_hash_table_lookup(model->by_symbol, name)); at;
+             at = model_function_at(model, at - 1)->namesake)
+            g_array_append_vals(holders, &(uint32_t){at - 1}, 1);
     g_hash_table_insert(model->holders, GUINT_TO_POINTER(function), g_array_ref(holders));
     return holders;
 }

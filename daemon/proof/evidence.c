@@ -184,22 +184,10 @@ static void take_late_reading(struct evidence *evidence, struct tracked function
     }
 }
 
-static void observe(struct evidence *evidence, struct tracked function, const int64_t *counters,
-                    enum timing timing)
+static void learn(struct evidence *evidence, struct tracked function, const int64_t *counters,
+                  bool same, enum timing timing)
 {
     struct function_evidence *known = function.known;
-    size_t size = function.model->counter_count * sizeof *counters;
-    bool same = memcmp(counters, known->counters, size) == 0;
-    if (same && known->read_at) {
-        known->same_until = known->begun;
-    } else {
-        known->same_from = evidence->reads;
-        known->same_until = 0;
-        known->changed_at = evidence->number;
-    }
-    known->read_at = evidence->number;
-    if (same && known->exact)
-        return;
     timing = same ? TIMING_INSTANT : timing;
     bool late = known->changed_after_window |= !same && evidence->phase == AFTER_WINDOW;
     known->changed_in_window |= !same && evidence->phase == IN_WINDOW;
@@ -213,8 +201,28 @@ static void observe(struct evidence *evidence, struct tracked function, const in
     else if (function.flow)
         take_reading(evidence, function, counters, timing);
     if (!late)
-        memcpy(known->counters, counters, size);
+        memcpy(known->counters, counters, function.model->counter_count * sizeof *counters);
     known->exact = timing == TIMING_INSTANT;
+}
+
+/* Every function comes here in every snapshot, and few have anything new. */
+static inline void observe(struct evidence *evidence, struct tracked function,
+                           const int64_t *counters, enum timing timing)
+{
+    struct function_evidence *known = function.known;
+    bool same = true;
+    for (uint32_t i = 0; same && i < function.model->counter_count; i++)
+        same = counters[i] == known->counters[i];
+    if (same && known->read_at) {
+        known->same_until = known->begun;
+    } else {
+        known->same_from = evidence->reads;
+        known->same_until = 0;
+        known->changed_at = evidence->number;
+    }
+    known->read_at = evidence->number;
+    if (!same || !known->exact)
+        learn(evidence, function, counters, same, timing);
 }
 
 static uint32_t first_function_after(const struct model *model, uint32_t offset)

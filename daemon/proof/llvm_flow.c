@@ -34,6 +34,7 @@ static void find_places(struct analysis *analysis, uint32_t file_count)
     g_autofree struct place *files = g_new(struct place, file_count);
     for (uint32_t i = 0; i < file_count; i++)
         files[i] = (struct place){0, UINT64_MAX, 0};
+    bool sorted = true;
     for (uint32_t i = 0; i < analysis->region_count; i++) {
         const struct mapping_region *region = &analysis->regions[i];
         struct place place =
@@ -42,8 +43,10 @@ static void find_places(struct analysis *analysis, uint32_t file_count)
             files[region->expanded_file] = place;
         place.region = i;
         analysis->places[i] = place;
+        sorted &= i == 0 || analysis->places[i - 1].start <= place.start;
     }
-    qsort(analysis->places, analysis->region_count, sizeof(struct place), compare_places);
+    if (!sorted)
+        qsort(analysis->places, analysis->region_count, sizeof(struct place), compare_places);
 }
 
 static bool is_counter(const struct flow *flow, struct mapping_value value)

@@ -11,6 +11,7 @@ void model_free(struct model *model)
     g_array_unref(model->functions);
     g_clear_pointer(&model->gcc_objects, g_array_unref);
     g_clear_pointer(&model->llvm, llvm_profile_free);
+    g_clear_pointer(&model->by_symbol, g_hash_table_unref);
     g_free(model->word_kinds);
     g_string_chunk_free(model->files);
     g_hash_table_unref(model->holders);

@@ -28,6 +28,7 @@ struct model_function {
     bool is_main;
     const char *file; /* where it is written; may be NULL */
     uint32_t line;
+    uint32_t namesake; /* the last of clang's before it with its symbol, counted from 1; or 0 */
 
     /* What finds its description. */
     const struct llvm_function *llvm;
@@ -49,7 +50,8 @@ struct model {
 
     /* From model_describe(). */
     uint32_t count_total;
-    uint32_t fingerprint; /* equal only for models that number their counts alike */
+    uint32_t fingerprint;  /* equal only for models that number their counts alike */
+    GHashTable *by_symbol; /* to the last of clang's functions with that symbol, counted from 1 */
 
     struct llvm_profile *llvm; /* may be NULL */
     GArray *gcc_objects;
@@ -84,7 +86,7 @@ bool model_describe(struct model *model, struct store *store, int64_t firmware, 
 
 /*
  * Of uint32_t: clang's functions that may have a call in progress for as long as this one does.
- * Slow at first, since it reads the machine code and DWARF anew.
+ * Slow at first, since it walks the whole call graph.
  */
 GArray *model_holders(const struct model *model, uint32_t function);
 

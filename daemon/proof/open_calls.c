@@ -75,7 +75,8 @@ static void find_rest(struct evidence *evidence)
 /* A function that counts on with no new call is in a long one, such as a spin loop. */
 static void find_held(struct evidence *evidence)
 {
-    for (uint32_t i = 0; i < evidence->model->functions->len; i++)
+    bool any_known = g_hash_table_size(evidence->holders) > 0;
+    for (uint32_t i = 0; any_known && i < evidence->model->functions->len; i++)
         evidence->functions[i].held = false;
     for (uint32_t i = 0; i < evidence->model->functions->len; i++) {
         struct tracked function = tracked_at(evidence, i);

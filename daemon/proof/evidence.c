@@ -12,6 +12,7 @@ struct evidence *evidence_new(const struct model *model)
         if (!flow)
             continue;
         node_count = MAX(node_count, flow_node_count(flow));
+        functions[i].count_total = flow->counts->len;
         functions[i].entry_counted = flow->entry_counted;
         functions[i].counts_callers = flow->counts_callers;
     }
@@ -59,6 +60,7 @@ void evidence_begin_boot(struct evidence *evidence, bool has_start)
     for (uint32_t i = 0; i < model->functions->len; i++) {
         const struct model_function *function = model_function_at(model, i);
         evidence->functions[i] = (struct function_evidence){
+            .count_total = evidence->functions[i].count_total,
             .entry_counted = evidence->functions[i].entry_counted,
             .counts_callers = evidence->functions[i].counts_callers,
             .counters = evidence->counters + function->offset / 8,
@@ -83,17 +85,18 @@ static void refute(struct tracked function, uint32_t index, int64_t high, int64_
 static void judge(const struct evidence *evidence, struct tracked function, int64_t calls)
 {
     struct function_evidence *known = function.known;
-    bool returns = open_calls_settle(evidence, function);
-    for (uint32_t i = 0; i < function.flow->counts->len; i++) {
+    /* A count that has stood still since before then has outlived the calls that added to it. */
+    int64_t outlived_before = open_calls_settle(evidence, function)
+                                  ? MIN(known->entered_at, evidence->number - STILL_SNAPSHOTS + 1)
+                                  : 0;
+    struct count_start *starts = evidence->phase != BEFORE_WINDOW ? known->starts : NULL;
+    for (uint32_t i = 0; i < known->count_total; i++) {
         struct count_evidence *count = &known->counts[i];
-        bool outlived = returns && known->entered_at > count->changed_at &&
-                        evidence->number - count->changed_at >= STILL_SNAPSHOTS;
-        int64_t open = count->passed || outlived ? 0 : calls;
+        int64_t open = count->passed || count->changed_at < outlived_before ? 0 : calls;
         refute(function, i, count->last.high, open);
         count->floor = MAX(count->floor, count->last.low - open);
-        if (known->starts && evidence->phase != BEFORE_WINDOW)
-            known->starts[i].ceiling =
-                MIN(known->starts[i].ceiling, MAX(count->last.high + open, 0));
+        if (starts)
+            starts[i].ceiling = MIN(starts[i].ceiling, MAX(count->last.high + open, 0));
     }
     known->judged_open = calls;
 }
@@ -129,7 +132,7 @@ static struct reading bracket(const struct reading *before, const struct flow_co
 static bool is_uneven(struct tracked function)
 {
     const struct function_evidence *known = function.known;
-    for (uint32_t i = 0; i < function.flow->counts->len; i++)
+    for (uint32_t i = 0; i < known->count_total; i++)
         if (known->counts[i].changed_at < known->entered_at &&
             (known->counts[i].changed_at || known->starts))
             return true;
@@ -150,17 +153,20 @@ static void take_reading(struct evidence *evidence, struct tracked function,
     struct function_evidence *known = function.known;
     const int64_t *nodes = evidence->nodes;
     bool called_once = flow->entry_counted && nodes[flow_count_at(flow, flow->entry)->plus] == 1;
-    uint32_t stage = stage_reached(flow, timing == TIMING_INSTANT ? counters : known->counters);
-    for (uint32_t i = 0; i < flow->counts->len; i++) {
-        struct count_evidence *count = &known->counts[i];
-        struct reading now = bracket(&count->last, flow_count_at(flow, i), nodes, timing);
+    uint32_t stage =
+        called_once ? stage_reached(flow, timing == TIMING_INSTANT ? counters : known->counters)
+                    : 0;
+    bool is_first = known->starts && !known->changed_in_window && evidence->phase != BEFORE_WINDOW;
+    const struct flow_count *source = flow_count_at(flow, 0);
+    struct count_evidence *count = known->counts;
+    for (uint32_t i = 0; i < known->count_total; i++, source++, count++) {
+        struct reading now = bracket(&count->last, source, nodes, timing);
         bool same_plus = now.plus == count->last.plus;
         if (!same_plus || now.minus != count->last.minus)
             count->changed_at = evidence->number;
-        count->passed = called_once && stage > flow_count_at(flow, i)->stage &&
-                        (same_plus || timing == TIMING_INSTANT);
+        count->passed = stage > source->stage && (same_plus || timing == TIMING_INSTANT);
         count->last = now;
-        if (known->starts && !known->changed_in_window && evidence->phase != BEFORE_WINDOW)
+        if (is_first)
             known->starts[i].first = now;
     }
     known->calls = known->counts[flow->entry].last.plus;
@@ -259,8 +265,9 @@ static void add_read(struct evidence *evidence, const struct snapshot_read *read
             continue;
         if (known->filled == 0)
             known->begun = evidence->reads;
-        for (; at < MIN(stop, end); at += 8, known->filled++)
+        for (; at < MIN(stop, end); at += 8)
             evidence->next_counters[at / 8] = (int64_t)image_word(bytes, at - read->offset);
+        known->filled = (at - start) / 8;
         if (at < stop)
             continue;
         known->filled = 0;

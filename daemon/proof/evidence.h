@@ -33,8 +33,9 @@ struct count_start {
 
 struct function_evidence {
     /* Kept here too, since every snapshot asks for them. */
-    int64_t calls;                      /* of the reading `last` */
-    bool entry_counted, counts_callers; /* of its flow */
+    int64_t calls;        /* of the reading `last` */
+    uint32_t count_total; /* of its flow, as are the next two */
+    bool entry_counted, counts_callers;
 
     int64_t *counters, *first_counters; /* of the readings `last` and `first` */
     struct count_evidence *counts;

@@ -72,10 +72,11 @@ static void follow_implications(const struct flow *flow, const struct function_e
 void verdict_reach(const struct evidence *evidence, uint32_t function, int64_t *counters,
                    bool *may_have_run)
 {
-    const struct flow *flow = model_function_at(evidence->model, function)->flow;
+    const struct model_function *model = model_function_at(evidence->model, function);
+    const struct flow *flow = model->flow;
     const struct function_evidence *known = &evidence->functions[function];
     bool ran = false, unproven = false;
-    for (uint32_t i = 0; i < flow->counter_count; i++) {
+    for (uint32_t i = 0; i < model->counter_count; i++) {
         int64_t last = known->counters[i], first = MAX(known->first_counters[i], 0);
         counters[i] = last > first ? last - first : 0;
         ran |= last != first;

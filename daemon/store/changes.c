@@ -106,14 +106,7 @@ struct stream {
 
 static bool take_varint(struct stream *stream, uint64_t *value)
 {
-    *value = 0;
-    for (unsigned shift = 0; shift < 64 && stream->next < stream->end; shift += 7) {
-        uint8_t byte = *stream->next++;
-        *value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return true;
-    }
-    return false;
+    return take_uleb(&stream->next, stream->end, value);
 }
 
 /* Takes the bitmap 64 bits at a time, since most of it is zero. */
@@ -124,17 +117,19 @@ static bool decode_words(struct stream *shape, struct stream *values, uint8_t *w
     if (length > (size_t)(shape->end - bitmap))
         return false;
     shape->next += length;
+    struct stream rest = *values; /* a copy, which can stay in registers */
     for (size_t i = 0; i < length; i += 8) {
         uint64_t changed =
             length - i >= 8 ? load_le(bitmap + i, 8) : load_le(bitmap + i, length - i);
         for (; changed; changed &= changed - 1) {
             size_t at = 64 * i + 8 * (size_t)__builtin_ctzll(changed);
             uint64_t difference = 0;
-            if (at >= size || !take_varint(values, &difference))
+            if (at >= size || !take_varint(&rest, &difference))
                 return false;
             image_set_word(words, at, image_word(words, at) + difference);
         }
     }
+    *values = rest;
     return true;
 }
 

@@ -13,7 +13,8 @@ __attribute__((used)) PROFD_UNMEASURED void profd_ignore(void)
 #ifdef __clang__
 
 /* Link-time optimisation makes the calls of these only after it has dropped what seems unused. */
-#if defined(PROFD_TRACE) && !defined(PROFD_TRACE_WITH_COUNTERS)
+#if defined(PROFD_TRACE) && !defined(PROFD_TRACE_WITH_COUNTERS) &&                                 \
+    !defined(__LLVM_INSTR_PROFILE_GENERATE)
 #define HELPER __attribute__((used)) PROFD_UNMEASURED
 #else
 #define HELPER __attribute__((used, retain)) PROFD_UNMEASURED

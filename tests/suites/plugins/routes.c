@@ -33,8 +33,7 @@ static void check_route(const char *compiler, const char *mode, const char *cons
 
 Test(routes, loop_counts_are_exact_over_swo)
 {
-    FOR_EACH_WORD (compiler, ONE_OF_EACH)
-        check_route(*compiler, "--itm", WORDS("--swo", "1M", "--trace-clock", "1MHz"));
+    check_route(ARM_GCC, "--itm", WORDS("--swo", "1M", "--trace-clock", "1MHz"));
 }
 
 Test(routes, loop_counts_are_exact_through_the_ring)

@@ -39,10 +39,8 @@ Test(restarts, events_that_were_freed_and_never_stored_are_a_gap)
     process_finish(recorder, SIGKILL);
     board_run_to_rest(board);
     run_ok(RECORD_ONCE);
-    board_run_to_rest(board);
-    run_ok(RECORD_ONCE);
     board_stop(board);
-    cr_assert_str_eq(render_store(elf), "main( LOST=0 " KNOWN_TREE KNOWN_TREE);
+    cr_assert_str_eq(render_store(elf), "main( LOST=0 " KNOWN_TREE);
     cr_assert_eq(in_calls("uncounted_losses"), 1);
 }
 

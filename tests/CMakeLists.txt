@@ -18,6 +18,8 @@ foreach(suite IN LISTS suites)
   add_dependencies(test_${suite} profd virtual-board)
   add_test(NAME ${suite} COMMAND test_${suite} --jobs 2)
 endforeach()
+# The longest start first, so that no core waits at the end.
+set_tests_properties(proof tracing agent PROPERTIES COST 100)
 
 add_executable(probe-driver suites/probe/driver/main.c)
 target_link_libraries(probe-driver PRIVATE profd_host)

@@ -19,6 +19,7 @@
   *(.bss..Lbitmap_0* .sbss..Lbitmap_0*)
   profd_order_flags_end = .;
   . = ALIGN(8);
+  profd_order_start = .;
   _llvm_order_file_buffer = .;
   . += (profd_order_flags_end - profd_order_flags)
        ? (8 * ((profd_order_flags_end - profd_order_flags) + 16)) : 0;
@@ -132,6 +133,14 @@ profd_table_size = ABSOLUTE(profd_regions_optional - profd_regions) + 4
   KEEP(*(.note.gnu.build-id))
   profd_flash_end = .;
 } > @FLASH@
+
+/* Such scripts may have set these names just above the INCLUDE. Other values of them stay. */
+profd_flash_start = ABSOLUTE(profd_regions) - 3;
+profd_etext = ABSOLUTE(profd_flash_end);
+__etext = (DEFINED(__etext) ? (ABSOLUTE(__etext) && (ABSOLUTE(__etext) - profd_flash_start) >> 2) : 0)
+          ? __etext : profd_etext;
+_etext = (DEFINED(_etext) ? (ABSOLUTE(_etext) && (ABSOLUTE(_etext) - profd_flash_start) >> 2) : 0)
+         ? _etext : profd_etext;
 
 profd_note_size = ABSOLUTE(profd_flash_end - profd_note_start);
 profd_build_id = ABSOLUTE(profd_note_start) + 16;

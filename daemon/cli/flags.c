@@ -71,7 +71,8 @@ static const struct rule {
     /* profd.ld sizes the buffer by the functions' flags, so those need a section of their own. */
     {ORDER_BUFFER, CLANG,
      .compile = "-forder-file-instrumentation -fdata-sections -mllvm -enable-global-merge=false "
-                "-DPROFD_ORDER_BUFFER"},
+                "-DPROFD_ORDER_BUFFER",
+     .link = "-Wl,--undefined=profd_order_region"},
     {TIMESTAMPS, CLANG, .compile = "-mllvm -pgo-temporal-instrumentation -DPROFD_ORDER_TIMESTAMPS"},
     {ORDER, GCC, .compile = "-DPROFD_ARCS_BY_CALLEE"},
 

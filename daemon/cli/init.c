@@ -169,7 +169,8 @@ static void print_next_steps(const char *folder)
                "  3. With CMake: include(%s/profd.cmake), then profd_instrument(TARGET coverage).\n"
                "     Otherwise: add %s/*.c to your sources,\n"
                "       compile with -I%s $(profd flags coverage --cc COMPILER),\n"
-               "       and link with -L%s $(profd flags coverage --cc COMPILER --link).\n",
+               "       and link with -L%s $(profd flags coverage --cc COMPILER --link).\n"
+               "  With -Wl,--gc-sections, the firmware keeps only the parts that it uses.\n",
                folder, folder, folder, folder, folder);
 }
 

@@ -97,6 +97,12 @@ static void check_agent(struct check *check, const GArray *functions)
         check_add(check, SEVERITY_FAULT, "cleared-late",
                   "nothing clears the counters before main(), so profd_init() erases main's own "
                   "count; link with the flags from `profd flags MODE --cc COMPILER --link`");
+    else if (firmware_section(check->firmware, ".init_array") &&
+             FIND_ANY(check, "__init_array_start") && !FIND_ANY(check, "__preinit_array_start"))
+        check_add(
+            check, SEVERITY_NOTE, "constructors-unmeasured",
+            "start-up runs constructors but not .preinit_array, so they show as not run unless "
+            "it calls profd_start() before them");
 }
 
 /* It stores the hash of its own name. One half may have a shorter encoding. */

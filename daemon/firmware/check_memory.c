@@ -196,10 +196,54 @@ static void check_agent_covers(struct check *check)
                         "remove __llvm_prf_cnts from the linker script, and " PLACEMENT_CURE);
 }
 
+static bool flash_holds_word(const struct check *check, uint64_t value)
+{
+    uint32_t word = GUINT32_TO_LE((uint32_t)value);
+    const GArray *runs = firmware_constant_bytes(check->firmware);
+    for (unsigned i = 0; i < runs->len; i++) {
+        const struct stored_bytes *run = &g_array_index(runs, struct stored_bytes, i);
+        if (memmem(run->bytes, run->size, &word, sizeof word))
+            return true;
+    }
+    return false;
+}
+
+/* A script that marks the data's initial values above the INCLUDE marks the agent's table. */
+static void check_data_source(struct check *check)
+{
+    const struct symbol *table = FIND_ANY(check, "profd_regions");
+    const struct symbol *load = FIND_ANY(check, "profd_data_load");
+    const struct symbol *end = FIND_ANY(check, "profd_image_end");
+    if (!table || !load || !end || load->address < table->address || load->address >= end->address)
+        return;
+    const struct symbol *stale = NULL;
+    const GArray *symbols = firmware_symbols(check->firmware);
+    for (unsigned i = 0; i < symbols->len; i++) {
+        const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
+        if (symbol->type != STT_NOTYPE || g_str_has_prefix(symbol->name, "profd_"))
+            continue;
+        bool marks_table = table->address - symbol->address < 4;
+        if ((marks_table || symbol->address == load->address) &&
+            g_regex_match_simple("sidata|data.*(load|lma|source|rom|init)|(load|lma|rom).*data",
+                                 symbol->name, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
+            if (!marks_table)
+                return;
+            stale = symbol;
+        }
+    }
+    if (stale && !flash_holds_word(check, load->address))
+        check_add(check, SEVERITY_FAULT, "data-source-moved",
+                  "%s marks the agent's table and not the initial values of the data, so variables "
+                  "start wrong; set it to LOADADDR(.data) in the linker script",
+                  stale->name);
+}
+
 void check_memory(struct check *check)
 {
-    if (check->has_agent)
+    if (check->has_agent) {
         check_agent_covers(check);
+        check_data_source(check);
+    }
     for (unsigned i = 0; i < check->layout.count; i++) {
         const struct region *region = &check->layout.regions[i];
         struct range counters = {region->address, region->address + region->size};

@@ -221,7 +221,8 @@ static bool find_sections(struct llvm_profile *profile, const struct firmware *f
     const char *name = firmware_name(firmware);
     if (!firmware_span(firmware, LLVM_COUNTERS_SECTION, &profile->counters))
         return fail(error,
-                    "%s has no clang counters; build it with the flags from `profd flags coverage`",
+                    "%s has no clang counters; build it with clang and `profd flags coverage`, "
+                    "or for GCC use `profd export gcda`",
                     name);
     firmware_span(firmware, LLVM_BITMAP_SECTION, &profile->bitmap);
     if (firmware_span(firmware, "__llvm_prf_data", &profile->records)) {

@@ -166,6 +166,35 @@ Test(boot, works_in_a_script_that_loads_its_data_from_the_location_counter)
     check_script("KEEP(*(.preinit_array))", "_sidata = .; .relocate : AT(_sidata) " DATA);
 }
 
+static void assert_stands_in_order(const char *path, char **names)
+{
+    g_autoptr(Firmware) elf = load_elf(path);
+    cr_assert_geq(g_strv_length(names), 10);
+    for (; *names[1]; names++)
+        cr_assert_lt(address_of(elf, names[0]), address_of(elf, names[1]), "%s in %s", *names,
+                     path);
+}
+
+static void assert_the_example_relinks_with_each_linker(void)
+{
+    run_ok(WORDS((PROFD), "export", "order", "--hottest", "-o", "a build/hot.order"));
+    run_ok(WORDS((PROFD), "export", "order", "--hottest", "--style", "gnu", "-o", "hot.ld"));
+    g_auto(GStrv) names = g_strsplit(read_file("a build/hot.order", NULL), "\n", -1);
+
+    run_ok(WORDS("cmake", "a build",
+                 "-DCMAKE_EXE_LINKER_FLAGS=-nostdlib -Wl,--symbol-ordering-file=hot.order"));
+    run_ok(WORDS("cmake", "--build", "a build"));
+    assert_stands_in_order("a build/images.elf", names);
+
+    const char *link =
+        "sed 's/KEEP(\\*(.vectors))/& INCLUDE hot.ld/' \"$0\" > ordered.ld && "
+        "find 'a build'/CMakeFiles/*.dir -name '*.obj' -exec " ARM_GCC
+        " -mcpu=cortex-m4 -nostartfiles --specs=nano.specs --specs=nosys.specs "
+        "-L'a build/profd' -Tordered.ld -Wl,--gc-sections,--wrap=main -o gnu.elf {} +";
+    run_ok(WORDS("sh", "-c", link, (PROFD_SOURCE_DIR "/target-agent/examples/images/board.ld")));
+    assert_stands_in_order("gnu.elf", names);
+}
+
 Test(boot, the_cmake_helper_builds_the_example)
 {
     run_ok(WORDS("cmake", "-S", (PROFD_SOURCE_DIR "/target-agent/examples/images"), "-B", "a build",
@@ -180,4 +209,5 @@ Test(boot, the_cmake_helper_builds_the_example)
     assert_contains(lcov, "FNDA:1,decoder.c:stbi__parse_zlib\n");
     assert_contains(lcov, "FNDA:0,decoder.c:stbi__gif_load\n");
     cr_assert(!strstr(lcov, "a build/profd"), "the agent is in the report");
+    assert_the_example_relinks_with_each_linker();
 }

@@ -1,4 +1,5 @@
 /* What the agent and profd.ld put into an ELF. */
+#include "daemon/bytes.h"
 #include "tests/suites/agent/common.h"
 
 #include <elf.h>
@@ -167,6 +168,38 @@ Test(link, supplies_every_atomic_helper)
         load_elf(FIRMWARE(.sources = WORDS("decisions.c"), .cpu = CPU_CORTEX_M0,
                           .compile_flags = WORDS("-fcoverage-mcdc")));
     address_of(decisions, "__atomic_fetch_or_1");
+}
+
+/* CMSIS's script, among others, takes the data's load address from the end of the code. */
+Test(link, an_etext_just_above_the_include_follows_the_data)
+{
+    run_ok(WORDS((PROFD), "init", "."));
+    write_file("main.c", "int set = 1; int main(void) { return set; }", -1);
+    run_ok(WORDS("clang-19", "--target=thumbv7em-none-eabi", "-I.", "-c", "main.c", "profd_agent.c",
+                 "profd_runtime.c"));
+    static const char *const names[][2] = {{"__etext", "_etext"}, {"_etext", "__etext"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        write_file("user.ld",
+                   text("MEMORY { FLASH : ORIGIN = 0x8000000, LENGTH = 64K\n"
+                        "         RAM : ORIGIN = 0x20000000, LENGTH = 64K }\n"
+                        "SECTIONS { .text : { *(.text*) %s = .; *(.preinit_array) } > FLASH\n"
+                        "  .ARM.exidx : { *(.ARM.exidx*) } > FLASH\n"
+                        "  .copy.table : { LONG(%s) } > FLASH\n"
+                        "  %s = ALIGN(4);\n  INCLUDE profd.ld\n"
+                        "  .data : AT(%s) { *(.data*) } > RAM .bss : { *(.bss*) } > RAM }",
+                        names[i][1], names[i][0], names[i][0], names[i][0]),
+                   -1);
+        for (const char *const *linker = WORDS("ld.lld-14", "ld.lld-22", "arm-none-eabi-ld");
+             *linker; linker++) {
+            run_ok(WORDS(*linker, "-T", "user.ld", "--wrap=main", "--build-id=sha1", "main.o",
+                         "profd_agent.o", "profd_runtime.o", "-o", "app.elf"));
+            g_autoptr(Firmware) elf = load_elf("app.elf");
+            uint64_t load = firmware_section(elf, ".data")->load_address;
+            cr_assert_eq(address_of(elf, names[i][0]), load, "%s", *linker);
+            cr_assert_eq((uint32_t)load_le(firmware_section(elf, ".copy.table")->bytes, 4), load);
+            cr_assert_lt(address_of(elf, names[i][1]), address_of(elf, "profd_regions"));
+        }
+    }
 }
 
 Test(link, gives_way_to_a_runtime_that_the_firmware_has)

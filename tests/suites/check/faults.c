@@ -139,6 +139,26 @@ Test(faults, counters_in_the_heap)
                      "flags-unknown ");
 }
 
+Test(faults, a_data_source_that_was_marked_above_the_include)
+{
+    const char *code = "int set = 1;" STARTS_AGENT;
+    const char *early = script("/* here */", "_sidata = .; INCLUDE profd.ld");
+    assert_fault(link_with_agent(early, "--wrap=main", code), "fault", "data-source-moved",
+                 "_sidata");
+    const char *right = script("/* here */", "INCLUDE profd.ld");
+    cr_assert_str_eq(notes_of(link_with_agent(right, "--wrap=main", code)), "flags-unknown ");
+}
+
+Test(faults, constructors_that_run_before_the_clearing)
+{
+    const char *code =
+        "volatile int v; __attribute__((constructor)) void early(void) { v = 1; }" STARTS_AGENT;
+    const char *usual = script("/* here */", "INCLUDE profd.ld");
+    cr_assert_str_eq(notes_of(link_with_agent(usual, "--wrap=main", code)), "flags-unknown ");
+    run_words("llvm-objcopy-19 --strip-symbol=__preinit_array_start bare.elf");
+    assert_contains(notes_of("bare.elf"), "constructors-unmeasured");
+}
+
 Test(faults, counters_in_the_stack)
 {
     const char *top = script("/* here */", "_Min_Stack_Size = 0x800; __llvm_prf_cnts 0x2007fc00 "
@@ -270,7 +290,8 @@ Test(faults, order_buffers_of_the_wrong_size)
 
 Test(faults, an_order_buffer_that_the_agent_does_not_publish)
 {
-    assert_fault(FIRMWARE(KNOWN, .mode = "order", .agent_flags = WORDS("-UPROFD_ORDER_BUFFER")),
+    assert_fault(FIRMWARE(KNOWN, .mode = "order",
+                          .agent_flags = WORDS("-UPROFD_ORDER_BUFFER", "-DPROFD_NO_POLL")),
                  "fatal", "order-buffer-missing", "the agent too");
 }
 

@@ -105,6 +105,17 @@ Test(order, each_linker_puts_the_functions_in_that_order)
     assert_relinks("phases.c", ARM_GCC, FIRST_CALLS);
 }
 
+Test(order, the_agent_needs_none_of_the_flags_with_clang)
+{
+    for (const char *const *compiler = WORDS("clang-19", "clang-22"); *compiler; compiler++) {
+        board_stop(record(
+            FIRMWARE(.sources = WORDS("phases.c"), .compiler = *compiler, .mode = "order",
+                     .agent_flags = WORDS("-UPROFD_ORDER_BUFFER", "-UPROFD_ORDER_TIMESTAMPS"))));
+        run_ok(WORDS(EXPORT, "-o", "order.txt"));
+        cr_assert_str_eq(read_file("order.txt", NULL), FIRST_CALLS);
+    }
+}
+
 Test(order, cpp_names_stay_mangled)
 {
     static const char rest[] = "_ZNK3gui6Widget4drawEv\n_ZN3gui5twiceIiEET_S1_\n";

@@ -38,7 +38,7 @@ static bool try_block(struct search *search, uint64_t address, GError **error)
 static bool scan(struct search *search, uint64_t from, uint64_t size, bool upwards, GError **error)
 {
     for (uint64_t done = 0; done < size && !search->running; done += STEP) {
-        if (pacer_stopped(search->pacer) && done > 0)
+        if (search->pacer && pacer_stopped(search->pacer))
             return fail(error, "stopped while searching RAM for the agent");
         size_t length = (size_t)MIN(STEP, size - done);
         uint64_t address = upwards ? from + done : from - done - length;

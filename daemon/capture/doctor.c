@@ -252,10 +252,7 @@ static bool check_rate(struct doctor *doctor, GError **error)
 
 static bool check_agent(struct doctor *doctor, GError **error)
 {
-    struct pacer pacer;
-    pacer_init(&pacer);
-    g_autoptr(Target) target = target_attach(doctor->link, &pacer, doctor->options, error);
-    pacer_clear(&pacer);
+    g_autoptr(Target) target = target_attach(doctor->link, doctor->options, error);
     /* The probe can be tested before the firmware has an agent. */
     if (!doctor->options->elf_paths &&
         g_error_matches(*error, CAPTURE_ERROR, CAPTURE_ERROR_NOT_READY)) {

@@ -96,8 +96,7 @@ static bool attach(struct recorder *recorder, GError **error)
 {
     if (!link_open(recorder->link, error))
         return false;
-    struct target *target =
-        target_attach(recorder->link, recorder->pacer, &recorder->attach, error);
+    struct target *target = target_attach(recorder->link, &recorder->attach, error);
     if (!target)
         return false;
     recorder->target = target;
@@ -207,6 +206,8 @@ static int64_t store_snapshot(struct recorder *recorder, GError **error)
     gaps_close(&recorder->gaps);
     recorder->fall = FALL_NONE;
     recorder->attach.elf_may_differ = true;
+    /* From now on a stop wants a last snapshot, even of a boot that must be found first. */
+    recorder->attach.give_up = NULL;
     status_snapshot(recorder->status, number, recorder->last_boot, &recorder->target->layout,
                     boot_writer_image(recorder->writer),
                     g_get_real_time() - recorder->snapshot->time_us);

@@ -235,7 +235,9 @@ bool schedule_run(const struct capture *capture, GError **error)
                                 .status = status_new(plan->command == NULL),
                                 .end = INT64_MAX,
                                 .due = g_get_monotonic_time()};
-    schedule.recorder = recorder_new(capture->link, capture->pacer, capture->store, plan->attach,
+    struct attach_options attach = plan->attach;
+    attach.give_up = plan->command ? NULL : capture->pacer;
+    schedule.recorder = recorder_new(capture->link, capture->pacer, capture->store, attach,
                                      plan->trace, &schedule.status);
     bool done = begin(&schedule, error);
     if (done) {

@@ -173,20 +173,20 @@ static struct target *attach_by_elves(struct link *link, const char *const *path
     return g_steal_pointer(&best);
 }
 
-struct target *target_attach(struct link *link, struct pacer *pacer,
-                             const struct attach_options *options, GError **error)
+struct target *target_attach(struct link *link, const struct attach_options *options,
+                             GError **error)
 {
     if (options->debug_in_sleep && !sleep_keep_debug_on(link, error))
         return NULL;
     if (!options->elf_paths)
-        return attach_by_search(link, pacer, error);
+        return attach_by_search(link, options->give_up, error);
     g_autoptr(GError) cause = NULL;
     struct target *target = attach_by_elves(link, options->elf_paths, &cause);
     /* An ELF that cannot be loaded is being rebuilt, perhaps. */
     bool unknown = !target && (!cause || cause->domain == PROFD_ERROR);
     g_autoptr(GError) lesser_cause = NULL;
     if (unknown && options->elf_may_differ)
-        target = attach_by_search(link, pacer, &lesser_cause);
+        target = attach_by_search(link, options->give_up, &lesser_cause);
     if (target)
         return target;
     if (cause) {

@@ -20,13 +20,14 @@ struct target {
 struct attach_options {
     const char *const *elf_paths; /* may be NULL; read anew each time, to follow a rebuild */
     bool debug_in_sleep;
-    unsigned sample_rate; /* PC samples a second, or 0; for the recorder */
-    bool elf_may_differ;  /* take an agent that none of the ELFs describes */
+    unsigned sample_rate;  /* PC samples a second, or 0; for the recorder */
+    struct pacer *give_up; /* unless NULL, its stop ends a search of RAM */
+    bool elf_may_differ;   /* take an agent that none of the ELFs describes */
 };
 
 /* Finds what the board runs. Writes nothing, unless `debug_in_sleep`. */
-struct target *target_attach(struct link *link, struct pacer *pacer,
-                             const struct attach_options *options, GError **error);
+struct target *target_attach(struct link *link, const struct attach_options *options,
+                             GError **error);
 void target_free(struct target *target);
 typedef struct target Target;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)

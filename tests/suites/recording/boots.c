@@ -42,6 +42,20 @@ Test(boots, a_reset_is_a_new_boot_though_the_counters_have_passed_their_old_valu
     assert_contains(run(WORDS(PROFD, "export", "profraw", "-o", "x")).err, "3 boots are summed");
 }
 
+Test(boots, the_last_snapshot_finds_the_agent_again_after_a_reset)
+{
+    /* Its counters put the block several reads into the search. */
+    const char *elf = FIRMWARE(.sources = WORDS("many_functions.c"));
+    struct board *board = board_start(elf, (struct board_options){0});
+    board_run(board, 100000);
+    struct process *recorder = recording_start(WORDS("--probe", "stlink"));
+    board_reset(board);
+    board_run(board, 100000);
+    recording_stop(recorder);
+    board_stop(board);
+    cr_assert_eq(logged_count("boots"), 2);
+}
+
 Test(boots, with_no_agent_a_general_fall_is_a_reset_and_a_single_one_is_not)
 {
     const char *elf = ROUNDS(.no_agent = true);

@@ -17,6 +17,7 @@ foreach(suite IN LISTS suites)
   target_link_libraries(test_${suite} PRIVATE test_support)
   add_dependencies(test_${suite} profd virtual-board)
   add_test(NAME ${suite} COMMAND test_${suite} --jobs 2)
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 900)
 endforeach()
 # The longest start first, so that no core waits at the end.
 set_tests_properties(proof tracing agent PROPERTIES COST 100)

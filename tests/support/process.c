@@ -94,7 +94,7 @@ static void die_with_parent(void *unused)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-struct process *process_start(const char *const *words)
+static struct process *start(const char *const *words, bool sees_probe)
 {
     struct process *process = g_new0(struct process, 1);
     process->out_path = text("%s/.out%u", scratch.folder, scratch.processes);
@@ -102,11 +102,23 @@ struct process *process_start(const char *const *words)
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_NONE);
     g_subprocess_launcher_set_stdout_file_path(launcher, process->out_path);
     g_subprocess_launcher_set_stderr_file_path(launcher, process->err_path);
+    if (!sees_probe)
+        g_subprocess_launcher_unsetenv(launcher, "LD_PRELOAD");
     g_subprocess_launcher_set_child_setup(launcher, die_with_parent, NULL, NULL);
     g_autoptr(GError) error = NULL;
     process->child = g_subprocess_launcher_spawnv(launcher, words, &error);
     cr_assert(process->child, "%s", error ? error->message : "");
     return process;
+}
+
+struct process *process_start(const char *const *words)
+{
+    return start(words, true);
+}
+
+struct process *process_start_without_probe(const char *const *words)
+{
+    return start(words, false);
 }
 
 void process_await(struct process *process, const char *message)

@@ -34,6 +34,8 @@ json_t *run_json(const char *const *words);
 
 struct process;
 struct process *process_start(const char *const *words);
+/* For a program that forks among threads, which can deadlock in umockdev's preloaded library. */
+struct process *process_start_without_probe(const char *const *words);
 /* Waits until the process has written `message` to stderr. */
 void process_await(struct process *process, const char *message);
 int process_id(const struct process *process);

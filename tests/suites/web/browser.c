@@ -21,7 +21,7 @@ struct browser browser_start(void)
 {
     g_autofree char *folder = g_get_current_dir();
     struct browser browser = {
-        process_start(
+        process_start_without_probe(
             WORDS("sh", "-c", "HOME=$PWD XDG_CONFIG_HOME= exec chromedriver --port=0 >driver.log")),
         text("127.0.0.1:%s", await_match("driver.log", "successfully on port (\\d+)\\.")), ""};
     /* With a pipe, Chromium ends when its driver does. It can resolve no name. */

@@ -34,7 +34,7 @@ const char *server_address(struct process *process)
 struct server server_start(const char *const *options)
 {
     g_autofree const char **words = join_words(WORDS(PROFD, "serve", "--listen", "0"), options);
-    struct process *process = process_start(words);
+    struct process *process = process_start_without_probe(words);
     return (struct server){process, server_address(process)};
 }
 

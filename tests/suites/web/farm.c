@@ -29,9 +29,9 @@ static void check_prometheus(struct server server, const char *firmware)
     run_ok(recipe_words_with(RECIPE, 1, USUAL_ADDRESS, server.address));
     write_file("prometheus.yml",
                text("global: {scrape_interval: 2s}\n%s", read_file("prometheus.yml", NULL)), -1);
-    struct process *process =
-        process_start(WORDS(prometheus_program("prometheus"), "--config.file=prometheus.yml",
-                            "--storage.tsdb.path=tsdb", "--web.listen-address=127.0.0.1:0"));
+    struct process *process = process_start_without_probe(
+        WORDS(prometheus_program("prometheus"), "--config.file=prometheus.yml",
+              "--storage.tsdb.path=tsdb", "--web.listen-address=127.0.0.1:0"));
     const char *prometheus = await_match(text("/proc/%d/fd/2", process_id(process)),
                                          "Listening on\" address=(127.0.0.1:\\d+)\\s");
     AWAIT((g_usleep(G_USEC_PER_SEC / 4), strstr(query(prometheus, "profd_regions"), "rig-1")));
@@ -48,9 +48,9 @@ Test(farm, we_have_fifty_boards)
     cr_assert_eq(g_mkdir("boards", 0777), 0);
     record_rounds(PLAIN_ROUNDS, 7, "boards/rig-1.db");
     record_rounds(PLAIN_ROUNDS, 100, "boards/rig\"2\\.db");
-    struct server server = {
-        process_start(recipe_words_with(RECIPE, 0, "profd serve", "exec profd serve --listen 0")),
-        NULL};
+    struct server server = {process_start_without_probe(recipe_words_with(
+                                RECIPE, 0, "profd serve", "exec profd serve --listen 0")),
+                            NULL};
     server.address = server_address(server.process);
 
     const json_t *log = run_json(WORDS(PROFD, "log", "--json", "--store", "boards/rig-1.db"));
@@ -102,8 +102,9 @@ Test(farm, a_profile_of_some_seconds_holds_what_ran_in_them)
     /* Snapshots come 10 rounds apart until pprof has a profile, which so holds a multiple of 10. */
     const char *script =
         "until $0 -top -seconds 1 $1 >partial; do sleep 0.2; done; mv partial shown";
-    struct process *pprof = process_start(WORDS("env", "PPROF_TMPDIR=.", "sh", "-c", script,
-                                                pprof_tool(), text("http://%s", server.address)));
+    struct process *pprof =
+        process_start_without_probe(WORDS("env", "PPROF_TMPDIR=.", "sh", "-c", script, pprof_tool(),
+                                          text("http://%s", server.address)));
     AWAIT((rounds_run(board, 10), recording_mark("more"), g_usleep(G_USEC_PER_SEC / 5),
            g_file_test("shown", G_FILE_TEST_EXISTS)));
     process_finish(pprof, 0);

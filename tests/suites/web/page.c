@@ -91,8 +91,8 @@ static void check_report(struct browser browser)
 
 static void check_live_page(struct browser browser, struct board *board)
 {
-    struct server server = {process_start(recipe_words_with("Show me", 1, "profd serve",
-                                                            "exec profd serve --listen 0")),
+    struct server server = {process_start_without_probe(recipe_words_with(
+                                "Show me", 1, "profd serve", "exec profd serve --listen 0")),
                             NULL};
     server.address = server_address(server.process);
     browser_open(browser, text("http://%s/", server.address));

@@ -65,7 +65,7 @@ Test(server, a_slow_export_holds_up_neither_others_nor_the_stop)
     g_setenv("PATH", text("%s:%s", folder, g_getenv("PATH")), true);
     g_setenv("TMPDIR", text("%s/temporary", folder), true);
     struct server server = server_start(NULL);
-    struct process *slow = process_start(
+    struct process *slow = process_start_without_probe(
         WORDS("curl", "-q", "--noproxy", "*", text("http://%s/export/lcov", server.address)));
     await_match("started", "(started)");
 

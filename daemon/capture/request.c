@@ -33,11 +33,6 @@ void request_unref(struct request *request)
     g_atomic_rc_box_release_full(request, clear);
 }
 
-const json_t *request_body(const struct request *request)
-{
-    return request->body;
-}
-
 const char *request_text(const struct request *request, const char *field)
 {
     const char *text = json_string_value(json_object_get(request->body, field));

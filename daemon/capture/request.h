@@ -15,7 +15,6 @@ void request_unref(struct request *request);
 typedef struct request Request;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_unref)
 
-const json_t *request_body(const struct request *request);
 /* "" if the body has no such string. */
 const char *request_text(const struct request *request, const char *field);
 

@@ -1,15 +1,10 @@
 #include "daemon/store/samples.h"
 
 #include "daemon/bytes.h"
+#include "daemon/compare.h"
 #include "daemon/store/database.h"
 
 #define ROWS_OF_SPAN "FROM sample WHERE boot = ? AND snapshot > ? AND snapshot <= ?"
-
-static int compare_addresses(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
 
 /* `sums` is of struct sampled_address, by rising address. */
 static bool write_row(struct store *store, int64_t boot, int64_t snapshot, int64_t duration_us,
@@ -33,7 +28,7 @@ static bool write_row(struct store *store, int64_t boot, int64_t snapshot, int64
 bool store_add_samples(struct store *store, int64_t boot, int64_t snapshot, int64_t duration_us,
                        GArray *addresses, GError **error)
 {
-    g_array_sort(addresses, compare_addresses);
+    g_array_sort(addresses, compare_uint32);
     const uint32_t *all = (const uint32_t *)addresses->data;
     g_autoptr(GArray) sums = g_array_new(false, false, sizeof(struct sampled_address));
     for (unsigned start = 0, end = 0; start < addresses->len; start = end) {
@@ -91,7 +86,7 @@ bool store_sum_samples(struct store *store, const struct window *window, GArray 
                 store_damaged(store, "a row of PC samples", error);
     }
     G_STATIC_ASSERT(offsetof(struct sampled_address, address) == 0);
-    g_array_sort(sums, compare_addresses);
+    g_array_sort(sums, compare_uint32);
     return !*error;
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/trace/handlers.h"
 
 #include "daemon/bytes.h"
+#include "daemon/compare.h"
 #include "daemon/firmware/functions.h"
 
 #include <elf.h>
@@ -41,12 +42,6 @@ static uint64_t table_size(const struct firmware *elf, const struct section *sec
     return section->size;
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void add_handlers(const struct firmware *elf, const struct section *table, GArray *handlers)
 {
     g_autoptr(GArray) functions = functions_by_address(elf);
@@ -59,7 +54,7 @@ static void add_handlers(const struct firmware *elf, const struct section *table
                 break;
         } else if (pointer != vector(table, 1) && !handlers_contain(handlers, address)) {
             g_array_append_val(handlers, address);
-            g_array_sort(handlers, compare_addresses);
+            g_array_sort(handlers, compare_uint32);
         }
     }
 }
@@ -79,5 +74,5 @@ GArray *handlers_find(const struct firmware *elf)
 bool handlers_contain(const GArray *handlers, uint32_t address)
 {
     return handlers->len &&
-           bsearch(&address, handlers->data, handlers->len, sizeof address, compare_addresses);
+           bsearch(&address, handlers->data, handlers->len, sizeof address, compare_uint32);
 }
